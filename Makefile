@@ -1,0 +1,28 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint types
+
+demo: $(READY)
+	@$(BIN)/prereqflow demo
+
+test: $(READY)
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(READY) types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/sqlfluff lint sql
+
+# mypy does not follow setuptools' package-dir, so it reads a copy laid out as the wheel is.
+types: $(READY)
+	@rm -rf build/types && mkdir -p build/types
+	@cp -Rp prereqflow build/types/ && cp -Rp flows tasks sql expectations build/types/prereqflow/
+	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache prereqflow
+
+$(READY): pyproject.toml deploy/constraints.txt
+	@echo "Creating the environment in .venv (a few minutes, once)"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --constraint deploy/constraints.txt --editable ".[dev]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""Great Expectations suites, as JSON that a user can read and override."""

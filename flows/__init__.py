@@ -1,0 +1,1 @@
+"""Prefect flows: the order of work, and nothing else."""

@@ -1,0 +1,1 @@
+"""Versioned skill prerequisite graphs from tutor logs."""

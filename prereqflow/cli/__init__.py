@@ -1,0 +1,63 @@
+"""The `prereqflow` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from prereqflow.errors import PrereqflowError
+
+COMMANDS = {
+    "demo": "simulate a course, run it, and print its graph",
+    "run": "build and publish the graph of each course term",
+    "inspect": "show what a log holds",
+    "init": "write a settings file from a look at your data",
+    "serve": "run the nightly schedule on a Prefect server",
+    "show": "print a graph, or why one pair is or is not an edge",
+    "history": "list the versions of a course term and what changed",
+    "diff": "compare two versions or terms",
+    "rollback": "make an earlier version the current one",
+    "verify": "check the published files against their checksums",
+    "query": "run SQL against the published catalog",
+    "export": "write a graph as GraphML, DOT, Mermaid, SVG or CSV",
+    "evaluate": "score a graph against a reference",
+    "simulate": "write a simulated log and its true graph",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    args = _parser(words[0] if words else "").parse_args(words)
+    try:
+        return args.run(args) or 0
+    except PrereqflowError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_code
+    except BrokenPipeError:
+        # The reader, such as `head`, has gone. Python flushes again at exit, which must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return PrereqflowError.exit_code
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="prereqflow",
+        description="Versioned skill prerequisite graphs from tutor logs.",
+        epilog="Exit codes: 0 done, 1 failed run, 2 bad usage, 3 bad data.",
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        # Only the chosen command is imported, which keeps `--help` and the reading commands quick.
+        if name == chosen:
+            module = import_module(f"prereqflow.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser

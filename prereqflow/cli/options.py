@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+import argparse
+from pathlib import Path
+
+
+def add_published_options(parser: argparse.ArgumentParser, *, course_term: bool = True) -> None:
+    """Where the published folder is and, unless told otherwise, which course term is meant."""
+    parser.add_argument("--config", type=Path, metavar="FILE", help="settings (default: prereqflow.toml)")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="the published folder (default: published)")
+    if course_term:
+        parser.add_argument("--course", metavar="C")
+        parser.add_argument("--term", metavar="T")
+
+
+def published_folder(args: argparse.Namespace) -> Path:
+    if args.out is not None:
+        return args.out
+    from prereqflow.settings.load import load_settings
+
+    return load_settings(args.config).out

@@ -1,0 +1,1 @@
+"""From sources to the steps of each course term."""

@@ -1,0 +1,1 @@
+"""The statistical methods. Nothing here imports Prefect or DuckDB."""

@@ -1,0 +1,1 @@
+"""Reading one file as it was exported or saved."""

@@ -1,0 +1,27 @@
+"""What every section of the settings shares."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+
+class Section(BaseModel):
+    """A frozen group of settings in which an unknown key is an error. Field docstrings are the reference."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
+        use_attribute_docstrings=True,
+    )
+
+
+def _anchor(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    return folder / path.expanduser()
+
+
+# Relative paths start at the settings file, because a Prefect worker runs in a temporary folder.
+AnchoredPath = Annotated[Path, AfterValidator(_anchor)]
