@@ -2,28 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import ValidationError
 
+from prereqflow.digests import file_digest
 from prereqflow.errors import DataError, UsageError
 from prereqflow.graph import SCHEMAS, Finding, Graph
+from prereqflow.store.current import Pointer, current, read_parquet
 from prereqflow.store.manifest import FORMAT_VERSION, Manifest
 from prereqflow.store.names import folder_name
 
 
-@dataclass(frozen=True, order=True)
-class Pointer:
-    """A row of `current.parquet`."""
-
-    course: str
-    term: str
-    version: int
-    published_at: datetime
+KEY_COLUMNS = ["course", "term", "version"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +34,19 @@ class Version:
             raise DataError(f"{self.folder} has format {manifest.format_version}; upgrade prereqflow")
         return manifest
 
+    def faults(self) -> list[str]:
+        """What differs from the manifest's checksums; nothing in a sound version."""
+        try:
+            checksums = self.manifest().files
+        except DataError as error:
+            return [str(error)]
+        paths = {self.folder / name: checksum for name, checksum in checksums.items()}
+        return [
+            f"{path} has changed" if path.exists() else f"{path} is missing"
+            for path, checksum in paths.items()
+            if not path.exists() or file_digest(path) != checksum
+        ]
+
     def table(self, name: str) -> pd.DataFrame:
         return read_parquet(self.folder / f"{name}.parquet").to_pandas().drop(columns=KEY_COLUMNS)
 
@@ -56,18 +61,6 @@ class Version:
         )
 
 
-KEY_COLUMNS = ["course", "term", "version"]
-
-
-def read_parquet(path: Path) -> pa.Table:
-    """Read through one handle, so that a file replaced meanwhile is still read whole."""
-    try:
-        with path.open("rb") as stream:
-            return pq.ParquetFile(stream).read()
-    except (FileNotFoundError, pa.ArrowInvalid):
-        raise DataError(f"{path} is missing or damaged; restore it from a backup") from None
-
-
 def term_folder(out: Path, course: str, term: str) -> Path:
     return out / "graphs" / folder_name(course) / folder_name(term)
 
@@ -80,12 +73,6 @@ def version_numbers(out: Path, course: str, term: str) -> list[int]:
     """Every version of a course term, oldest first."""
     names = (path.name for path in term_folder(out, course, term).glob("v*"))
     return sorted(int(name[1:]) for name in names if re.fullmatch(r"v\d+", name))
-
-
-def current(out: Path) -> list[Pointer]:
-    """The current version of every course term; none before the first is published."""
-    path = out / "current.parquet"
-    return [Pointer(**row) for row in read_parquet(path).to_pylist()] if path.exists() else []
 
 
 def select(out: Path, course: str | None = None, term: str | None = None) -> list[Pointer]:
