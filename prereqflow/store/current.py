@@ -15,7 +15,7 @@ _SCHEMA = pa.schema(
         ("course", pa.string()),
         ("term", pa.string()),
         ("version", pa.int32()),
-        ("published_at", pa.timestamp("us", "UTC")),
+        ("published_at", pa.timestamp("us")),  # UTC; a zoned type would need pytz in DuckDB's Python client
     ]
 )
 # Rollbacks live in the file's metadata, so that they change in the same atomic step as its rows.

@@ -14,7 +14,6 @@ from prereqflow.store.current import Pointer, current, read_parquet
 from prereqflow.store.manifest import FORMAT_VERSION, Manifest
 from prereqflow.store.names import folder_name
 
-
 KEY_COLUMNS = ["course", "term", "version"]
 
 
