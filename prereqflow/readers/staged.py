@@ -14,9 +14,11 @@ STAGED_COLUMNS = {
     "attempt": "integer",  # transactions only: the attempt at the step
     "skills": "varchar[]",  # distinct and sorted, after the KC model or Q-matrix; empty when untagged
     "score": "double",  # from 0 to 1, at the first attempt for a step row; null when not graded
-    "corrects": "integer",
+    "corrects": "integer",  # 1 or 0 for a transaction, where a hint is neither correct nor incorrect
     "incorrects": "integer",
     "time": "timestamp",  # local time in the source's zone
+    # The time with day and month the other way round. Null unless nothing in the file tells which is meant.
+    "swapped_time": "timestamp",
     "position": "bigint",  # an order that the source states without times, never the line number
     "row_id": "varchar",  # an id that the source keeps stable across exports, such as order_id
 }
@@ -34,3 +36,5 @@ class Staged:
     rows: int
     rows_left_out: dict[str, int]
     kc_model: str | None
+    # The file's name in messages, with the member or sheet where it holds several logs.
+    name: str = ""
