@@ -1,0 +1,43 @@
+"""Single-precision functions made of plain arithmetic, so that the compiler vectorises the loops around them.
+
+The library's `exp` and `log` are scalar calls, and made a sweep several times slower.
+"""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Singles = NDArray[np.float32]
+Levels = NDArray[np.uint8]
+
+kernel = numba.njit(cache=True, fastmath=True, error_model="numpy")
+inline = numba.njit(fastmath=True, error_model="numpy", forceinline=True)
+
+# A bare literal is a double, and would widen the whole expression.
+single = np.float32
+ZERO, HALF, ONE = single(0), single(0.5), single(1)
+
+
+@inline
+def exp(x: single) -> single:
+    """`exp(x / 64)` by its series, squared six times. Flat beyond 20 either way, so nothing overflows."""
+    y = min(max(x, single(-20)), single(20)) * single(1 / 64)
+    y = ONE + y * (ONE + y * (HALF + y * (single(1 / 6) + y * single(1 / 24))))
+    for _ in range(6):
+        y *= y
+    return y
+
+
+@inline
+def sigmoid(x: single) -> single:
+    return ONE / (ONE + exp(-x))
+
+
+@inline
+def log_likelihood(score: single, logit: single) -> single:
+    """`score * log(p) + (1 - score) * log(1 - p)`, with `log(1 + z)` as the series of `2 atanh(z / (2 + z))`."""
+    z = exp(-abs(logit))
+    u = z / (single(2) + z)
+    v = u * u
+    log1p = u * (single(2) + v * (single(2 / 3) + v * (single(2 / 5) + v * single(2 / 7))))
+    return score * logit - max(logit, ZERO) - log1p
