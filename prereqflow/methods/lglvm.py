@@ -17,11 +17,14 @@ TOLERANCE = 1e-6
 
 # The least noise variance, as a share of the scores' variance within exercises.
 _NOISE_FLOOR = 1e-3
-# With R learned, each exercise's noise is drawn to that variance as if by this many more responses.
+
+# Learning R takes three weak priors, without which noise in thin data drives correlations to 1 or -1.
+# An exercise's noise is drawn to the variance within exercises, as if by this many more responses.
 _NOISE_PRIOR = 2.0
-# With R learned, its prior is `det(R) ** (L * this)`, an LKJ density. It vanishes at a correlation of
-# 1 or -1, so only the data can take a pair there, and it grows with L as the number of pairs a skill does.
-_CORRELATION_PRIOR = 1 / 6
+# An exercise's loadings lie around equal shares of 1, give or take this part of a share; the skills' variances are free.
+_LOADING_DEVIATION = 0.3
+# R has the LKJ density `det(R) ** power`, with a power of 1 for this many latents and never less than 1.
+_LATENTS_A_POWER = 12
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,10 @@ def fit_lglvm(
     def step(point: Floats) -> tuple[float, Floats]:
         model = _unpack(point, layout, size)
         expected = posterior(standard, layout, **vars(model))
-        value = expected.log_likelihood + (_log_prior(model) if learn_covariance else 0.0)
-        return value, _pack(_maximise(expected, layout, learn_covariance), learn_covariance)
+        if learn_covariance:
+            following = _maximise_correlated(expected, layout, model)
+            return expected.log_likelihood + _log_prior(model, layout), _pack(following, True)
+        return expected.log_likelihood, _pack(_maximise_independent(expected, layout), False)
 
     start = _pack(_start(standard, layout, dimensions, learn_covariance), learn_covariance)
     ascent = accelerated_em(step, start, max_iterations=max_iterations, tolerance=tolerance * len(residuals))
@@ -73,13 +78,13 @@ def fit_lglvm(
     model = _unpack(ascent.point, layout, size)
     loadings = np.zeros((cohort.n_exercises, size))
     loadings[np.repeat(cohort.q, dimensions, axis=1)] = model.loadings
-    signs = np.where(counts @ loadings < 0, -1.0, 1.0)
+    units = np.where(counts @ loadings < 0, -1.0, 1.0) * np.sqrt(np.diag(model.covariance))
     return LGLVMFit(
-        loadings=loadings * signs * scale,
+        loadings=loadings * units * scale,
         intercepts=centres + model.intercepts * scale,
         noise=model.noise * scale**2,
-        covariance=model.covariance * np.outer(signs, signs) + 0.0,
-        means=posterior(standard, layout, **vars(model)).means * signs,
+        covariance=model.covariance / np.outer(units, units),
+        means=posterior(standard, layout, **vars(model)).means / units,
         log_likelihood=ascent.trace - len(residuals) * np.log(scale),
         converged=ascent.converged,
     )
@@ -93,53 +98,80 @@ def _start(cohort: Cohort, layout: Layout, dimensions: int, learn_covariance: bo
     # EM never separates a skill's dimensions once they are equal, so each starts on a wave of its own.
     waves = np.cos((layout.latent % dimensions) * (exercise + 1.0))
     size = cohort.n_skills * dimensions
-    shared = 0.3 if learn_covariance else 0.0
-    return _Parameters(
-        loadings=np.sqrt(variances / (3 * widths))[exercise] * waves,
-        intercepts=np.zeros(cohort.n_exercises),
-        noise=np.maximum(variances * 2 / 3, _NOISE_FLOOR),
-        covariance=shared + (1 - shared) * np.eye(size),
-    )
+    noise = np.maximum(variances * 2 / 3, _NOISE_FLOOR)
+    if learn_covariance:
+        return _Parameters(_shares(layout), np.zeros_like(noise), noise, 0.1 + 0.2 * np.eye(size))
+    loadings = np.sqrt(variances / (3 * widths))[exercise] * waves
+    return _Parameters(loadings, np.zeros_like(noise), noise, np.eye(size))
 
 
-def _maximise(expected: Posterior, layout: Layout, learn_covariance: bool) -> _Parameters:
-    """The M-step: one regression an exercise, solved together for exercises of one width."""
-    widths = np.diff(layout.loading_start)
-    loadings, (intercepts, noise) = np.empty(len(layout.latent)), np.empty((2, len(widths)))
-    extra = _NOISE_PRIOR if learn_covariance else 0.0
-    for width in np.unique(widths):
-        group = np.flatnonzero(widths == width)
-        side = width + 2
-        lower = expected.moments[layout.moment_start[group, None] + np.arange(side**2)].reshape(-1, side, side)
-        moments = lower + np.tril(lower, -1).transpose(0, 2, 1)
-        slopes = np.linalg.solve(moments[:, :-1, :-1], moments[:, :-1, -1:])[:, :, 0]
-        loadings[layout.loading_start[group, None] + np.arange(width)] = slopes[:, :-1]
-        intercepts[group] = slopes[:, -1]
-        squares = moments[:, -1, -1] - np.sum(slopes * moments[:, -1, :-1], axis=1)
-        noise[group] = (squares + extra) / (moments[:, -2, -2] + extra)
+def _maximise_independent(expected: Posterior, layout: Layout) -> _Parameters:
+    """The M-step with parameter expansion (Liu, Rubin and Wu 1998).
 
-    # Parameter expansion (Liu, Rubin and Wu 1998): Z's mean and variances are fitted too and then folded
-    # into the intercepts and loadings, which takes far fewer iterations than holding them still.
-    centre = expected.means.mean(axis=0)
-    scatter = expected.covariance + np.atleast_2d(np.cov(expected.means.T, bias=True))
-    intercepts += np.add.reduceat(loadings * centre[layout.latent], layout.loading_start[:-1])
-    covariance = _shrink(scatter, len(expected.means)) if learn_covariance else np.diag(np.diag(scatter))
-    loadings *= np.sqrt(np.diag(covariance))[layout.latent]
-    return _Parameters(loadings, intercepts, np.maximum(noise, _NOISE_FLOOR), correlation(covariance))
+    Z's variances are fitted too and then folded into the loadings, which saves many iterations.
+    """
+    no_prior = np.zeros(len(layout.loading_start) - 1)
+    loadings, intercepts, squares, counts = _regress(expected, layout, no_prior)
+    deviations = np.sqrt(np.diag(_scatter(expected)))
+    noise = np.maximum(squares / counts, _NOISE_FLOOR)
+    return _Parameters(loadings * deviations[layout.latent], intercepts, noise, np.eye(len(deviations)))
 
 
-def _shrink(scatter: Floats, students: int) -> Floats:
-    """Raise the expected log-likelihood plus R's log prior: solve `(1 - c) S + c S S = scatter` for S."""
-    c = 2 * _CORRELATION_PRIOR * len(scatter) / students
-    values, vectors = np.linalg.eigh(scatter)
+def _maximise_correlated(expected: Posterior, layout: Layout, model: _Parameters) -> _Parameters:
+    """The M-step under the priors, one group of parameters at a time."""
+    loadings, intercepts, squares, counts = _regress(expected, layout, model.noise / _LOADING_DEVIATION**2)
+    noise = np.maximum((squares + _NOISE_PRIOR) / (counts + _NOISE_PRIOR), _NOISE_FLOOR)
+
+    # With the LKJ term bounded by its tangent, the best covariance S solves `(1 - c) S + c S S = scatter`
+    # in units of the present deviations: one quadratic an eigenvalue.
+    units = np.sqrt(np.outer(np.diag(model.covariance), np.diag(model.covariance)))
+    c = 2 * _lkj_power(model) / len(expected.means)
+    values, vectors = np.linalg.eigh(_scatter(expected) / units)
     roots = 2 * values / (1 - c + np.sqrt((1 - c) ** 2 + 4 * c * values))
-    return (vectors * roots) @ vectors.T
+    return _Parameters(loadings, intercepts, noise, (vectors * roots) @ vectors.T * units)
 
 
-def _log_prior(model: _Parameters) -> float:
-    of_correlations = _CORRELATION_PRIOR * len(model.covariance) * np.linalg.slogdet(model.covariance)[1]
+def _regress(expected: Posterior, layout: Layout, pull: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each exercise's loadings, intercept, residual sum of squares and count of responses.
+
+    `pull` is each exercise's ridge towards equal shares. Exercises of one width are solved together.
+    """
+    widths = np.diff(layout.loading_start)
+    loadings, (intercepts, squares, counts) = np.empty(len(layout.latent)), np.empty((3, len(widths)))
+    for width in np.unique(widths):
+        group, side = np.flatnonzero(widths == width), width + 2
+        lower = expected.moments[layout.moment_start[group, None] + np.arange(side**2)].reshape(
+            -1, side, side
+        )
+        moments = lower + np.tril(lower, -1).transpose(0, 2, 1)
+        inputs, products = moments[:, :-1, :-1], moments[:, :-1, -1:]
+        ridge = pull[group, None, None] * width**2 * np.append(np.ones(width), 0.0)[:, None]
+        slopes = np.linalg.solve(inputs + ridge * np.eye(width + 1), products + ridge / width)
+        loadings[layout.loading_start[group, None] + np.arange(width)] = slopes[:, :-1, 0]
+        intercepts[group] = slopes[:, -1, 0]
+        squares[group] = moments[:, -1, -1] + np.sum(slopes * (inputs @ slopes - 2 * products), axis=(1, 2))
+        counts[group] = moments[:, -2, -2]
+    return loadings, intercepts, squares, counts
+
+
+def _scatter(expected: Posterior) -> Floats:
+    return expected.covariance + expected.means.T @ expected.means / len(expected.means)
+
+
+def _shares(layout: Layout) -> Floats:
+    widths = np.diff(layout.loading_start)
+    return np.repeat(1 / widths, widths)
+
+
+def _lkj_power(model: _Parameters) -> float:
+    return max(1.0, len(model.covariance) / _LATENTS_A_POWER)
+
+
+def _log_prior(model: _Parameters, layout: Layout) -> float:
     of_noise = -_NOISE_PRIOR / 2 * np.sum(np.log(model.noise) + 1 / model.noise - 1)
-    return float(of_correlations + of_noise)
+    of_loadings = -np.sum((model.loadings / _shares(layout) - 1) ** 2) / (2 * _LOADING_DEVIATION**2)
+    log_determinant = np.linalg.slogdet(correlation(model.covariance))[1]
+    return float(of_noise + of_loadings + _lkj_power(model) * log_determinant)
 
 
 def correlation(covariance: Floats) -> Floats:
@@ -164,5 +196,5 @@ def _unpack(point: Floats, layout: Layout, size: int) -> _Parameters:
     if len(log_covariance):
         covariance[np.tril_indices(size)] = log_covariance
         values, vectors = np.linalg.eigh(covariance, UPLO="L")
-        covariance = correlation((vectors * np.exp(values.clip(-20, 20))) @ vectors.T)
+        covariance = (vectors * np.exp(values.clip(-20, 10))) @ vectors.T
     return _Parameters(loadings, intercepts, np.exp(log_noise.clip(np.log(_NOISE_FLOOR), 20)), covariance)
