@@ -1,0 +1,128 @@
+"""A graph, and any pair of its skills, in plain words. The report and the terminal say the same."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from prereqflow.analysis.lookup import Lookup, Row
+from prereqflow.graph import Evidence, Finding, Graph, Verdict
+from prereqflow.text import chance, count, percent, quoted
+
+_MASTERY_GRADES = {
+    Evidence.STRONG: (
+        "Students rarely have the later skill without the earlier one, "
+        "and neither general ability nor a shared topic explains it."
+    ),
+    Evidence.SUGGESTIVE: (
+        "Students rarely have the later skill without the earlier one, "
+        "but that could be only because it is harder."
+    ),
+}
+_OTHER_METHODS = {
+    "csps": "CSPS links the skills. It follows which skills share exercises more than what students know.",
+    "eps": "EPS prefers this order. It weighs each pair alone, and can take an easy skill for a needed one.",
+}
+_NO_EDGE = {
+    Verdict.RELATED: "The skills go together, but the data does not show that either comes first.",
+    Verdict.INDISTINGUISHABLE: "The data cannot tell these skills apart. Consider merging them.",
+    Verdict.NO_EVIDENCE: "Nothing shows that either needs the other, which does not rule it out.",
+    Verdict.TOO_LITTLE_DATA: "There is too little data on these two skills together to say either way.",
+    Verdict.FORBIDDEN: "The course's settings forbid this edge, so the data was not asked.",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a pair is or is not an edge. Where the pair has a direction, `first` is the prerequisite."""
+
+    first: str
+    second: str
+    meaning: str
+    facts: list[str]
+    cautions: list[str]
+
+
+def summarise(graph: Graph) -> str:
+    """What was found, in a sentence or two."""
+    grades = Counter(graph.edges["evidence"])
+    tally = ", ".join(f"{grades[grade]:,} {grade}" for grade in Evidence if grades[grade])
+    skills = count(len(graph.skills), "skill")
+    if grades.keys() - {Evidence.REQUIRED}:
+        return f"{count(len(graph.edges), 'edge')} among {skills}: {tally}."
+    required = f" The settings require {count(len(graph.edges), 'edge')}." if grades else ""
+    if graph.finding == Finding.TOO_THIN:
+        return f"The data on these {skills} is too thin to tell whether any needs another.{required}"
+    return f"The data was enough to look, and showed no prerequisites among {skills}.{required}"
+
+
+def grade_meaning(evidence: str, method: str) -> str:
+    if evidence == Evidence.REQUIRED:
+        return "The course's settings require this edge. It is not evidence from the data."
+    return _OTHER_METHODS.get(method) or _MASTERY_GRADES[Evidence(evidence)]
+
+
+def edge_flags(edge: Row) -> list[str]:
+    """A few words for each caution about an edge, for tables."""
+    flags = {"against_teaching_order": "against teaching order", "q_matrix_artifact": "Q-matrix artifact"}
+    return [words for column, words in flags.items() if edge[column]]
+
+
+def explain_pair(lookup: Lookup, one: str, other: str) -> Explanation:
+    """Explain two of the graph's skills, given in either order."""
+    a, b = (one, other) if (one, other) in lookup.pairs else (other, one)
+    pair, edge = lookup.pairs[a, b], lookup.edges.get((a, b))
+    if edge:
+        meaning = grade_meaning(edge["evidence"], lookup.method)
+    elif path := lookup.paths().between(a, b):
+        meaning = f"The order follows from other edges: {' → '.join(map(quoted, path))}."
+    else:
+        meaning = _NO_EDGE[pair["verdict"]]
+    return Explanation(a, b, meaning, _facts(lookup.method, pair, edge), _cautions(lookup, pair, edge))
+
+
+def _facts(method: str, pair: Row, edge: Row | None) -> list[str]:
+    a, b = quoted(pair["skill_a"]), quoted(pair["skill_b"])
+    # The search takes the settings as given, so its estimates for such a pair would only echo them.
+    estimated = pair["verdict"] not in (Verdict.REQUIRED, Verdict.FORBIDDEN)
+    facts = []
+    if estimated and not edge and None not in (pair["confidence"], pair["reverse_confidence"]):
+        forward, backward = chance(pair["confidence"]), chance(pair["reverse_confidence"])
+        facts.append(f"The chance that {b} needs {a} is {forward}; the other way round, {backward}.")
+    for column, has, lacks in (("b_without_a", b, a), ("a_without_b", a, b)):
+        if estimated and pair[column] is not None:
+            facts.append(f"Of the students who have {has}, about {percent(pair[column])} lack {lacks}.")
+    students = pair["students_shared"]
+    worked = "Too few students to show" if students is None else count(students, "student")
+    facts.append(
+        f"{worked} worked on both skills, which share {count(pair['exercises_shared'], 'exercise')}."
+    )
+    if pair["correlation"] is not None:
+        facts.append(f"The skills' correlation is {pair['correlation']:.2f}.")
+    if pair["a_first_share"] is not None:
+        facts.append(f"{percent(pair['a_first_share'])} of students met {a} first.")
+    if opinions := [_opinion(name, pair, edge) for name in _OTHER_METHODS if name != method and pair[name]]:
+        facts.append(f"Other methods: {'; '.join(opinions)}.")
+    return facts
+
+
+def _opinion(method: str, pair: Row, edge: Row | None) -> str:
+    claims = {
+        "a_to_b": "agrees" if edge else f"puts {quoted(pair['skill_a'])} first",
+        "b_to_a": f"puts {quoted(pair['skill_b'])} first",
+        "undirected": "links them without a direction",
+        "none": "finds no link",
+    }
+    return f"{method.upper()} {claims[pair[method]]}"
+
+
+def _cautions(lookup: Lookup, pair: Row, edge: Row | None) -> list[str]:
+    cautions = []
+    if pair["against_teaching_order"]:
+        cautions.append(
+            f"This runs against the teaching order: most students met {quoted(pair['skill_b'])} first."
+        )
+    if edge and edge["q_matrix_artifact"]:
+        cautions.append("CSPS draws this edge for unrelated skills too, when they share these exercises.")
+    for name in (pair["skill_a"], pair["skill_b"]):
+        if not lookup.skills[name]["well_measured"]:
+            cautions.append(f"{quoted(name)} is too thinly measured to judge.")
+    return cautions

@@ -1,0 +1,81 @@
+"""`catalog.sql`: the views and macros that analysts run in plain DuckDB, and queries against them."""
+
+from contextlib import chdir
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from prereqflow import db
+from prereqflow.analysis.course_map import COURSE_MAP_SCHEMA
+from prereqflow.errors import DataError, UsageError
+from prereqflow.graph import SCHEMAS
+from prereqflow.text import printable
+
+_HEADER = """\
+-- Views and macros over the graphs that prereqflow publishes. They need nothing but DuckDB.
+-- From this folder:  duckdb -init catalog.sql
+"""
+_KEY_COMMENTS = {
+    "course": "The course's name.",
+    "term": "The term's name.",
+    "version": "Counts from 1 within a course term.",
+}
+# Each macro comes after those that it calls.
+_MACROS = (
+    "prerequisites_of",
+    "unlocked_by",
+    "teaching_order",
+    "ordered_pairs",
+    "changes_between",
+    "version_changes",
+    "term_changes",
+    "recurring_edges",
+)
+# The database is in memory, so these write no file. DuckDB turns a PIVOT into a CREATE and a SELECT.
+_READING_STATEMENTS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
+
+
+@cache
+def catalog_sql() -> str:
+    """The text of `catalog.sql`, which is the same for every published folder."""
+    published_at = {"published_at": "When the version was published."}
+    # Joins name `current_versions` first, so that it is opened before the versions are listed: a version
+    # that is published in between is then never pointed at but unlisted.
+    parts = [_HEADER, _define("view", "current_versions", _KEY_COMMENTS | published_at)]
+    for table, schema in (SCHEMAS | {"course_map": COURSE_MAP_SCHEMA}).items():
+        comments = _KEY_COMMENTS | {field.name: field.metadata[b"comment"].decode() for field in schema}
+        parts += [_define("view", view, comments) for view in (f"all_{table}", table)]
+    parts += [_define("macro table", macro, {}) for macro in _MACROS]
+    return "\n".join(parts)
+
+
+def _define(kind: str, name: str, column_comments: dict[str, str]) -> str:
+    """A file of `sql/catalog/`, whose opening line becomes the comment that DuckDB shows."""
+    definition = db.query(f"catalog/{name}")
+    grain = definition.partition("\n")[0].removeprefix("-- ")
+    comments = {f"{kind} {name}": grain}
+    comments |= {f"column {name}.{column}": comment for column, comment in column_comments.items()}
+    return definition + "".join(f"comment on {on} is {db.literal(text)};\n" for on, text in comments.items())
+
+
+def run_query(out: Path, sql: str) -> pa.Table:
+    """The result of the last statement in `sql`, run from the published folder, which it cannot change."""
+    with chdir(out), db.connect() as connection:
+        try:
+            connection.execute(catalog_sql())
+        except duckdb.Error as error:
+            raise DataError(f"{out} cannot be read; run `prereqflow verify`. {_message(error)}") from None
+        connection.execute("set preserve_insertion_order = true; set lock_configuration = true")
+        try:
+            statements = connection.extract_statements(sql)
+            if not statements or any(each.type not in _READING_STATEMENTS for each in statements):
+                raise UsageError("query only reads: give a SELECT, and save its result with --to FILE")
+            return connection.execute(sql).to_arrow_table()
+        except duckdb.Error as error:
+            raise UsageError(_message(error)) from None
+
+
+def _message(error: duckdb.Error) -> str:
+    return printable(str(error), keep="\n")

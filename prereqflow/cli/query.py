@@ -1,0 +1,21 @@
+"""`prereqflow query`: SQL against the published catalog."""
+
+import argparse
+
+from prereqflow.catalog import run_query
+from prereqflow.cli.options import add_published_options, published_folder
+from prereqflow.cli.output import add_output_options, chosen_format, write_result
+from prereqflow.export.tables import TABLE_FORMATS
+from prereqflow.store import published
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sql", metavar="SQL", help='a DuckDB query, such as "select * from edges"')
+    add_published_options(parser, course_term=False)
+    add_output_options(parser, TABLE_FORMATS)
+
+
+def run(args: argparse.Namespace) -> None:
+    out, kind = published_folder(args), chosen_format(args, TABLE_FORMATS)
+    published.select(out)  # Says so when nothing is published.
+    write_result(TABLE_FORMATS[kind](run_query(out, args.sql)), kind, args.to, out)

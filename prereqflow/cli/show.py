@@ -1,0 +1,138 @@
+"""`prereqflow show`: a graph, one of its skills, or why one pair is or is not an edge."""
+
+import argparse
+
+from prereqflow.analysis.explain import edge_flags, explain_pair, grade_meaning, summarise
+from prereqflow.analysis.lookup import Lookup, Row, records
+from prereqflow.analysis.names import match_skill, nearest_skill
+from prereqflow.cli.options import add_published_options, published_folder
+from prereqflow.errors import UsageError
+from prereqflow.graph import Evidence, Graph, Verdict
+from prereqflow.store import published
+from prereqflow.store.manifest import Manifest
+from prereqflow.text import chance, format_table, printable, quoted
+
+_MOST_LISTED = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("skill", nargs="?", metavar="SKILL", help="show only this skill's edges")
+    parser.add_argument("other", nargs="?", metavar="OTHER", help="explain the pair of SKILL and this skill")
+    add_published_options(parser)
+    parser.add_argument("--version", type=int, metavar="N", help="default: the current one")
+    parser.add_argument("--map", action="store_true", help="compare with the course's own map instead")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.map and args.skill is not None:
+        raise UsageError("--map shows the whole of the course's map; leave out the skill")
+    version = published.find(published_folder(args), args.course, args.term, args.version)
+    manifest, graph = version.manifest(), version.graph()
+    if args.map:
+        body = _format_map(records(version.table("course_map")))
+    elif args.skill is None:
+        body = f"{format_graph(graph)}\n\nReport: {printable(str(version.folder / 'report.html'))}"
+    else:
+        lookup = Lookup.of(graph)
+        names = [
+            _find_skill(typed, lookup, manifest) for typed in (args.skill, args.other) if typed is not None
+        ]
+        body = _format_skill(lookup, *names) if len(names) == 1 else _format_pair(lookup, *names)
+    print(f"{format_title(manifest)}\n{body}")
+
+
+def format_title(manifest: Manifest) -> str:
+    return printable(f"{manifest.course} / {manifest.term}, version {manifest.version} ({manifest.method})")
+
+
+def format_graph(graph: Graph) -> str:
+    """A graph as text for the terminal: what was found, the edges, and what to be wary of."""
+    edges = records(graph.edges)
+    blocks = [summarise(graph)]
+    if edges:
+        grades = [grade for grade in Evidence if any(edge["evidence"] == grade for edge in edges)]
+        blocks.append(_format_edges(edges))
+        blocks.append("\n".join(f"{grade}: {grade_meaning(grade, graph.method)}" for grade in grades))
+    skills = records(graph.skills)
+    linked = {edge[end] for edge in edges for end in ("prerequisite", "skill")}
+    alike = records(graph.pairs[graph.pairs["verdict"] == Verdict.INDISTINGUISHABLE])
+    lists = {
+        "Without an edge": [quoted(row["skill"]) for row in skills if row["skill"] not in linked],
+        "Too thinly measured to judge": [quoted(row["skill"]) for row in skills if not row["well_measured"]],
+        "Not told apart": [f"{quoted(pair['skill_a'])} and {quoted(pair['skill_b'])}" for pair in alike],
+    }
+    notes = [f"{heading}: {_shortened(names)}" for heading, names in lists.items() if names]
+    notes += [f"Warning: {warning}" for warning in graph.warnings]
+    if notes:
+        blocks.append("\n".join(map(printable, notes)))
+    return "\n\n".join(blocks)
+
+
+def _format_edges(edges: list[Row]) -> str:
+    """A table of edges, the best supported first, without the columns that none of them fills."""
+    edges = sorted(edges, key=lambda edge: list(Evidence).index(edge["evidence"]))
+    columns = {
+        "prerequisite": [edge["prerequisite"] for edge in edges],
+        "": ["->"] * len(edges),
+        "skill": [edge["skill"] for edge in edges],
+        "evidence": [edge["evidence"] for edge in edges],
+        "confidence": [chance(edge["confidence"]) for edge in edges],
+        "note": [", ".join(edge_flags(edge)) for edge in edges],
+    }
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    return format_table(list(filled), zip(*filled.values(), strict=True))
+
+
+def _format_skill(lookup: Lookup, name: str) -> str:
+    paths = lookup.paths()
+    lines = [quoted(name)]
+    if not lookup.skills[name]["well_measured"]:
+        lines.append("Caution: it is too thinly measured to judge.")
+    related = {
+        "Its prerequisites": [(other, paths.between(other, name)) for other in lookup.skills],
+        "What it unlocks": [(other, paths.between(name, other)) for other in lookup.skills],
+    }
+    for heading, candidates in related.items():
+        found = sorted((len(path), other, path) for other, path in candidates if path and other != name)
+        lines += ["", f"{heading}:" if found else f"{heading}: none found"]
+        for length, other, path in found:
+            how = lookup.edges[path[0], path[1]]["evidence"] if length == 2 else "indirectly"
+            lines.append(f"  {other} ({how})")
+    return "\n".join(map(printable, lines))
+
+
+def _format_pair(lookup: Lookup, one: str, other: str) -> str:
+    if one == other:
+        raise UsageError("name two different skills")
+    why = explain_pair(lookup, one, other)
+    first, second = quoted(why.first), quoted(why.second)
+    if edge := lookup.edges.get((why.first, why.second)):
+        confidence = "" if edge["confidence"] is None else f", confidence {chance(edge['confidence'])}"
+        heading = f"{first} -> {second} is an edge: {edge['evidence']}{confidence}."
+    else:
+        heading = f"{first} and {second} have no edge: {lookup.pair(one, other)['verdict']}."
+    lines = [heading, why.meaning, "", *(f"- {fact}" for fact in why.facts)]
+    lines += [f"Caution: {caution}" for caution in why.cautions]
+    return "\n".join(map(printable, lines))
+
+
+def _format_map(rows: list[Row]) -> str:
+    if not rows:
+        raise UsageError("this version has no map; give the course a `reference` in the settings and run it")
+    header = ["status", "prerequisite", "skill", "reason"]
+    return format_table(header, sorted([row[column] for column in header] for row in rows))
+
+
+def _find_skill(typed: str, lookup: Lookup, manifest: Manifest) -> str:
+    if name := match_skill(typed, lookup.skills):
+        return name
+    left_out = manifest.counts.skills_left_out
+    if name := match_skill(typed, left_out):
+        raise UsageError(printable(f"{quoted(name)} was left out of the graph: {left_out[name]}"))
+    hint = nearest_skill(typed, lookup.skills) or f" It has {_shortened(list(map(quoted, lookup.skills)))}."
+    raise UsageError(printable(f"the graph has no skill {quoted(typed)}.{hint}"))
+
+
+def _shortened(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more
