@@ -1,0 +1,56 @@
+"""From the graded rows of one course term to its steps."""
+
+import glob
+from collections import Counter
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from prereqflow import db
+from prereqflow.digests import value_digest
+from prereqflow.ingest.cache import remove
+
+DELIVERED_TWICE = "delivered twice"
+
+_ROLLED_UP = {"transaction": "a later attempt at a step", "response": "another skill of one response"}
+
+
+def workspace(target: Path) -> DuckDBPyConnection:
+    """A database in memory that spills beside the private file it makes, over what a killed run spilled."""
+    spill = target.with_name(f".{target.name}.spill")
+    remove(spill)
+    return db.connect(spill=spill)
+
+
+def write_steps(connection: DuckDBPyConnection, path: Path) -> dict[str, int]:
+    """Write the steps of `term_rows`, which came in `deliveries`, and count the rows left out by reason."""
+    connection.execute(f"create or replace table crowded as {db.query('steps/crowded')}")
+    connection.execute(f"create or replace table judged as {db.query('steps/overlaps')}")
+    connection.execute("create or replace view staged as select * from judged")
+    connection.execute(
+        f"create or replace table rolled_up as {db.query('steps/roll_up', grain='step')} limit 0"
+    )
+
+    left_out: Counter[str] = Counter()
+    tally = "select left_out, grain, count(*) from judged group by all order by left_out nulls last, grain"
+    for reason, grain, rows in connection.execute(tally).fetchall():
+        if reason:
+            left_out[reason] += rows
+            continue
+        kept = f"select * from judged where left_out is null and grain = {db.literal(grain)}"
+        connection.execute(f"create or replace view staged as {kept}")
+        roll_up = db.query("steps/roll_up", grain=grain)
+        [(steps,)] = connection.execute(f"insert into rolled_up {roll_up}").fetchall()
+        if steps < rows:
+            left_out[_ROLLED_UP[grain]] = rows - steps
+    connection.execute("drop table judged")
+    connection.execute(f"copy ({db.query('steps/steps')}) to {db.literal(path)} (format parquet)")
+    return dict(left_out)
+
+
+def measure_steps(connection: DuckDBPyConnection, path: Path) -> tuple[int, str]:
+    """The number of steps in a file, and their digest."""
+    [(steps, checksum)] = connection.execute(
+        db.query("steps/checksum"), {"path": glob.escape(str(path))}
+    ).fetchall()
+    return steps, value_digest(steps, checksum)
