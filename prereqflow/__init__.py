@@ -1,1 +1,18 @@
 """Versioned skill prerequisite graphs from tutor logs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from prereqflow.api import discover
+    from prereqflow.graph import Graph
+
+__all__ = ["Graph", "discover"]
+_HOMES = {"Graph": "prereqflow.graph", "discover": "prereqflow.api"}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that the command line does not pay for SciPy and Numba.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'prereqflow' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -6,23 +6,47 @@ from pathlib import Path
 
 import duckdb
 import jinja2
+from pydantic import ByteSize, TypeAdapter
+
+# Keeps a 20-million-row log, and each of several course terms built side by side, within a small machine.
+_MEMORY_LIMIT = 2 * 1024**3
+_shared_config: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "preserve_insertion_order": False,
+}
 
 
-def connect(database: Path | None = None, *, spill: Path | None = None) -> duckdb.DuckDBPyConnection:
+def connect(
+    database: Path | None = None, *, spill: Path | None = None, read_only: bool = False
+) -> duckdb.DuckDBPyConnection:
     """Open a database, in memory by default, that never downloads an extension.
 
     Work that outgrows memory goes to `spill`, which must be in the private folder. Without one, an
     in-memory database does not spill: DuckDB's default would put student rows in the current folder.
     """
-    config: dict[str, str | bool | int | float | list[str]] = {
-        "autoinstall_known_extensions": False,
-        "preserve_insertion_order": False,
-    }
+    config = dict(_shared_config)
     if spill is not None or database is None:
         config["temp_directory"] = str(spill or "")
-    connection = duckdb.connect(str(database or ":memory:"), config=config)
+    if spill is not None or database is not None:
+        config["memory_limit"] = f"{min(_MEMORY_LIMIT, machine()[1])}B"
+    connection = duckdb.connect(str(database or ":memory:"), read_only=read_only, config=config)
     connection.execute("set enable_progress_bar = false; set timezone = 'UTC'")
     return connection
+
+
+def limit_threads(threads: int) -> None:
+    """Give this process's later connections a share of the cores."""
+    _shared_config["threads"] = threads
+
+
+@cache
+def machine() -> tuple[int, int]:
+    """The cores and bytes of memory that may be used. DuckDB knows a container's limits."""
+    with duckdb.connect() as connection:
+        [(cores, memory)] = connection.sql(
+            "select current_setting('threads'), current_setting('memory_limit')"
+        ).fetchall()
+    return cores, TypeAdapter(ByteSize).validate_python(memory)
 
 
 def literal(text: object) -> str:

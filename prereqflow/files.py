@@ -51,3 +51,11 @@ def locked(path: Path, waiting_for: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def make_private(folder: Path) -> None:
+    """Leave a folder and all in it to its owner alone, even if part of it is copied elsewhere."""
+    for parent, _, names in os.walk(folder):
+        Path(parent).chmod(0o700)
+        for name in names:
+            Path(parent, name).chmod(0o600)

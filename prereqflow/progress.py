@@ -1,9 +1,13 @@
-"""Progress of long stages, which the terminal shows and a library caller may ignore."""
+"""Progress lines, which the terminal shows and a library caller may ignore."""
 
 import logging
+import re
+import sys
 import time
 
-logger = logging.getLogger("prereqflow.progress")
+_logger = logging.getLogger("prereqflow")
+_logger.addHandler(logging.NullHandler())
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 class Progress:
@@ -15,4 +19,26 @@ class Progress:
     def update(self, detail: str) -> None:
         if time.monotonic() - self._last >= self._every:
             self._last = time.monotonic()
-            logger.info("%s: %s", self._stage, detail)
+            _logger.info("%-15s %s", self._stage, detail)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal, whatever a name in it holds."""
+    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+class _Terminal(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr, flush=True)
+
+
+def show_progress() -> None:
+    """Send progress to standard error."""
+    if not is_shown():
+        _logger.addHandler(_Terminal())
+        _logger.setLevel(logging.INFO)
+        _logger.propagate = False
+
+
+def is_shown() -> bool:
+    return any(isinstance(handler, _Terminal) for handler in _logger.handlers)

@@ -21,6 +21,7 @@ class Counts(BaseModel, frozen=True):
     rows: int
     rows_used: int
     rows_left_out: dict[str, int]
+    rows_outside_terms: dict[str, int] = {}  # rows of the same sources that belong to no course term
     steps: int
     students: int
     exercises: int
@@ -37,6 +38,7 @@ class Check(BaseModel, frozen=True):
     passed: bool
     observed: float | None
     advice: str  # what to change when it fails
+    too_little_data: bool = False  # whether failing means thin data rather than a broken invariant
 
 
 class Manifest(BaseModel, frozen=True):

@@ -1,0 +1,44 @@
+"""Every course term in the settings."""
+
+from pathlib import Path
+
+from prefect import flow
+from prefect.runtime import flow_run
+
+from prereqflow.flows.course_term import build_graph
+from prereqflow.tasks.fan_out import fan_out
+from prereqflow.tasks.sources import Outcome, conclude, holding_sources, plan, prepare_run, read_sources
+
+
+def _run_name() -> str:
+    given = flow_run.parameters
+    return f"{given.get('course') or 'all courses'} / {given.get('term') or 'all terms'}"
+
+
+@flow(name="prereqflow", flow_run_name=_run_name, persist_result=False)
+def nightly(
+    config: Path | None = None,
+    course: str | None = None,
+    term: str | None = None,
+    refresh: bool = False,
+    accept: bool = False,
+    logs: list[Path] | None = None,
+    flags: dict[str, str] | None = None,
+) -> list[Outcome]:
+    """Build and publish the graph of each course term.
+
+    Args:
+        config: The settings file, as the machine that runs the flow sees it.
+        course: Run this course alone.
+        term: Run this term alone.
+        refresh: Recompute every stage.
+        accept: Publish graphs that the guards would hold back.
+        logs: Files to read in place of the settings' sources.
+        flags: Top-level settings that replace the file's, such as `method`.
+    """
+    chosen = {**(flags or {}), "course": course, "term": term}
+    run = prepare_run(config, logs or [], chosen, refresh=refresh, accept=accept)
+    with holding_sources(run):
+        planned = plan(run, read_sources(run))
+        built = fan_out(build_graph, planned.jobs, run.settings.execution)
+    return conclude(planned.outcomes + built)

@@ -1,0 +1,116 @@
+"""`prereqflow run`."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from prereqflow.cli.options import add_published_options
+from prereqflow.cli.prefect_server import prefect_server
+from prereqflow.progress import show_progress
+from prereqflow.settings.load import find_config
+from prereqflow.settings.methods import Method
+from prereqflow.text import format_table, printable
+
+if TYPE_CHECKING:
+    from prereqflow.pipeline.outcome import Outcome
+
+_FLAGS = ("out", "work", "method", "kc_model", "q_matrix", "score_scale", "date_order")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs="*", type=Path, metavar="LOG", help="files, folders or globs to read")
+    add_published_options(parser)
+    parser.add_argument("--work", type=Path, metavar="DIR", help="the private folder (default: .prereqflow)")
+    parser.add_argument("--method", choices=get_args(Method), help="the structure search (default: mastery)")
+    parser.add_argument("--kc-model", metavar="NAME", help="the KC model, where a log has several")
+    parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="the skills of each exercise")
+    parser.add_argument("--score-scale", metavar="SCALE", help="the top score, or range, or above-mean")
+    parser.add_argument("--date-order", choices=["day-first", "month-first"], help="how to read 01/02/2026")
+    parser.add_argument("--refresh", action="store_true", help="recompute every stage")
+    parser.add_argument("--accept", action="store_true", help="publish a graph that the guards hold back")
+
+
+def run(args: argparse.Namespace) -> int:
+    given = {name: value for name in _FLAGS if (value := getattr(args, name)) is not None}
+    flags = {
+        name: str(value.absolute() if isinstance(value, Path) else value) for name, value in given.items()
+    }
+    out, outcomes = run_flow(
+        find_config(args.config),
+        args.logs,
+        flags,
+        args.course,
+        args.term,
+        refresh=args.refresh,
+        accept=args.accept,
+    )
+    return report(out, outcomes, as_table=not args.logs or len(outcomes) > 1)
+
+
+def run_flow(
+    config: Path | None,
+    logs: list[Path],
+    flags: dict[str, str],
+    course: str | None,
+    term: str | None,
+    **switches: Any,
+) -> tuple[Path, list["Outcome"]]:
+    """The published folder and how each course term ended."""
+    from prereqflow.pipeline.outcome import RunFailed
+    from prereqflow.pipeline.run import prepare_run
+
+    show_progress()
+    logs = [log.absolute() for log in logs]
+    # Checked here too, so that a mistake is reported before the seconds that Prefect takes to start.
+    prepared = prepare_run(config, logs, {**flags, "course": course, "term": term}, **switches)
+    with prefect_server():
+        from prereqflow.flows.nightly import nightly
+
+        try:
+            outcomes = nightly(config=config, course=course, term=term, logs=logs, flags=flags, **switches)
+        except RunFailed as failure:
+            outcomes = failure.outcomes
+    return prepared.settings.out, outcomes
+
+
+def report(out: Path, outcomes: list["Outcome"], *, as_table: bool) -> int:
+    """Print the results and the errors, and give the exit code."""
+    from prereqflow.pipeline.outcome import RunFailed
+
+    failed = [outcome for outcome in outcomes if outcome.exit_code]
+    if len(outcomes) == 1 and outcomes[0].version is not None:
+        _print_version(out, outcomes[0])
+    elif as_table:
+        _print_table(out, outcomes)
+    places: dict[str, list[str]] = {}
+    for outcome in failed:
+        places.setdefault(outcome.detail, []).append(f"{outcome.course} / {outcome.term}")
+    for detail, names in places.items():
+        place = f"{names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: " if as_table else ""
+        print("error:", *map(printable, (place + detail).splitlines()), sep="\n  ", file=sys.stderr)
+    return RunFailed(outcomes).exit_code if failed else 0
+
+
+def _print_version(out: Path, outcome: "Outcome") -> None:
+    from prereqflow.cli.show import format_graph
+    from prereqflow.store.published import find
+
+    version = find(out, outcome.course, outcome.term, outcome.version)
+    note = f" ({outcome.detail})" if outcome.detail.startswith("rolled") else ""
+    print(printable(f"{outcome.course} / {outcome.term}, version {outcome.version}: {outcome.status}{note}"))
+    print(format_graph(version.graph()))
+    print(f"\nFiles:  {shown_path(version.folder)}\nReport: {shown_path(version.folder / 'report.html')}")
+
+
+def _print_table(out: Path, outcomes: list["Outcome"]) -> None:
+    rows = [[o.course, o.term, o.status, str(o.version or ""), o.detail.partition("\n")[0]] for o in outcomes]
+    print(format_table(["course", "term", "status", "version", "detail"], rows))
+    print("\n" + ", ".join(f"{n} {status}" for status, n in Counter(o.status for o in outcomes).items()))
+    if any(outcome.version for outcome in outcomes):
+        print(f"Reports: {shown_path(out / 'index.html')}")
+
+
+def shown_path(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,27 @@
+"""`prereqflow verify`."""
+
+import argparse
+
+from prereqflow.cli.options import add_published_options, published_folder
+from prereqflow.errors import DataError
+from prereqflow.store.published import select, version_at, version_numbers
+from prereqflow.text import count
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_published_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    out = published_folder(args)
+    versions = [
+        version_at(out, pointer.course, pointer.term, number)
+        for pointer in select(out, args.course, args.term)
+        for number in sorted({pointer.version, *version_numbers(out, pointer.course, pointer.term)})
+    ]
+    damaged = [faults for version in versions if (faults := version.faults())]
+    for faults in damaged:
+        print(*faults, sep="\n")
+    if damaged:
+        raise DataError(f"{len(damaged)} of {count(len(versions), 'version')} damaged; restore from a backup")
+    print(f"Checked {count(len(versions), 'version')}: every file matches its checksum.")

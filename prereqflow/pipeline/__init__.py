@@ -1,0 +1,1 @@
+"""The pipeline's work and its private folder, free of Prefect."""

@@ -1,0 +1,50 @@
+"""What failed checks mean for a course term: it stops, or it waits for more data."""
+
+from pathlib import Path
+
+from prereqflow.errors import DataError, TooLittleData
+from prereqflow.pipeline.job import Job
+from prereqflow.pipeline.outcome import Outcome, Status
+from prereqflow.pipeline.outputs import account, load_checks, load_counts
+from prereqflow.store.manifest import Check
+
+
+def describe(check: Check) -> str:
+    found = "" if check.observed is None else f" (found {check.observed:,g})"
+    return f'the check "{check.name}" failed{found}. {check.advice}'.strip()
+
+
+def stopping_error(job: Job, matrices: Path, checks: list[Check]) -> DataError | None:
+    failed = [check for check in checks if check.severity == "critical" and not check.passed]
+    if not failed:
+        return None
+    if broken := [check for check in failed if not check.too_little_data]:
+        return DataError("\n".join(describe(check) for check in broken))
+    # Once there are no steps, every later count is zero and says nothing more.
+    causes = [check for check in failed if check.suite == "steps"] or failed
+    return TooLittleData(
+        "\n".join(["too little data: " + _what_remains(job, matrices), *map(describe, causes)])
+    )
+
+
+def waiting_outcome(job: Job, matrices: Path, checks: Path) -> Outcome | None:
+    """The outcome of a course term that has only just begun and is still too thin."""
+    if job.may_wait and isinstance(stopping_error(job, matrices, load_checks(checks)), TooLittleData):
+        detail = f"too little data so far: {_shape(vars(load_counts(matrices)))}"
+        return Outcome(job.course, job.term, Status.WAITING, detail)
+    return None
+
+
+def _what_remains(job: Job, matrices: Path) -> str:
+    counts = account(job, matrices)
+    lines = [
+        f"{_shape(counts.model_dump())} remain of {_shape(load_counts(matrices).before)}.",
+        f"Of {counts.rows:,} rows, {counts.rows_used:,} are used"
+        + ("; left out:" if counts.rows_left_out else "."),
+        *(f"  {rows:,} {reason}" for reason, rows in counts.rows_left_out.items()),
+    ]
+    return "\n".join(lines)
+
+
+def _shape(counts: dict[str, int]) -> str:
+    return "{students:,} students, {exercises:,} exercises and {skills:,} skills".format_map(counts)

@@ -1,0 +1,92 @@
+"""What a run was asked to do, checked before any work starts."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from prereqflow.digests import value_digest
+from prereqflow.errors import UsageError
+from prereqflow.pipeline.workspace import Workspace
+from prereqflow.settings.load import find_config, load_settings, parse
+from prereqflow.settings.reading import ReadSettings
+from prereqflow.settings.root import Settings
+from prereqflow.settings.source import SourceSettings
+from prereqflow.validation import Suites, load_suites
+
+
+@dataclass(frozen=True)
+class Source:
+    key: str  # names its private folder, and outlasts a change of files
+    label: str
+    settings: SourceSettings
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: Settings
+    sources: list[Source]
+    suites: Suites
+    by_hand: bool  # the logs were named on the command line
+    refresh: bool
+    accept: bool
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.settings.work)
+
+    def wants(self, course: str | None, term: str | None) -> bool:
+        """Whether the run covers a course term. A name that is not known yet may turn out to match."""
+        chosen = ((self.settings.course, course), (self.settings.term, term))
+        return all(wanted is None or name in (None, wanted) for wanted, name in chosen)
+
+    def needs(self, source: Source) -> bool:
+        """Whether the source may hold a course term of this run."""
+        fed = self.workspace.feeds(source.key)
+        declared = (source.settings.course, source.settings.term)
+        return any(self.wants(*names) for names in (declared, *fed))
+
+
+def prepare_run(
+    config: Path | None, logs: Sequence[Path], flags: Mapping[str, Any], *, refresh: bool, accept: bool
+) -> Run:
+    settings = load_settings(config, flags)
+    listed = [_logs_as_source(settings, logs)] if logs else settings.sources
+    if not listed:
+        raise UsageError(
+            "nothing to read: name a log, or list [[sources]] in a settings file (see `prereqflow init`)"
+        )
+    sources, seen = [], Counter[tuple[str | None, str | None]]()
+    for number, written in enumerate(listed, 1):
+        source = _with_flags(written, settings, by_hand=bool(logs))
+        seen[source.course, source.term] += 1
+        key = value_digest(find_config(config), source.course, source.term, seen[source.course, source.term])
+        sources.append(Source(key[:24], _label(source, number), source))
+    return Run(settings, sources, load_suites(settings.checks.suites), bool(logs), refresh, accept)
+
+
+def _logs_as_source(settings: Settings, logs: Sequence[Path]) -> SourceSettings:
+    """The logs take the place of the sources. Where there is just one, they are read as it would be."""
+    kept = {*ReadSettings.model_fields, "course", "term", "calendar"}
+    inherited = (
+        settings.sources[0].model_dump(include=kept, exclude_unset=True) if len(settings.sources) == 1 else {}
+    )
+    return parse(SourceSettings, inherited | {"paths": logs}, "the logs")
+
+
+def _with_flags(source: SourceSettings, settings: Settings, *, by_hand: bool) -> SourceSettings:
+    shared = (settings.model_fields_set & ReadSettings.model_fields.keys()) - source.model_fields_set
+    changes = {name: getattr(settings, name) for name in shared}
+    for name in ("course", "term"):
+        unbound = getattr(source, name) is None and re.search(rf"(?<!:):{name}\b", source.query or "")
+        if (by_hand or unbound) and not (name == "term" and source.calendar):
+            changes[name] = getattr(settings, name)
+    return source.model_copy(update={name: value for name, value in changes.items() if value is not None})
+
+
+def _label(source: SourceSettings, number: int) -> str:
+    if not source.paths:
+        return f"source {number} (a query)"
+    return source.paths[0].name + (f" and {len(source.paths) - 1} more" if len(source.paths) > 1 else "")

@@ -1,0 +1,118 @@
+"""Settings from the file, `PREREQFLOW_*` variables and flags; the later of these wins."""
+
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from prereqflow.errors import UsageError
+from prereqflow.settings.reading import ReadSettings
+from prereqflow.settings.root import Settings
+
+DEFAULT_FILE = Path("prereqflow.toml")
+_PREFIX = "PREREQFLOW_"
+_CONFIG_VARIABLE = f"{_PREFIX}CONFIG"
+_PATH_KEYS = ("out", "work", "q_matrix")
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def find_config(config: Path | None) -> Path | None:
+    """The file named by the flag or by PREREQFLOW_CONFIG, else prereqflow.toml here, if there is one."""
+    named = config or os.environ.get(_CONFIG_VARIABLE)
+    if named and not Path(named).is_file():
+        raise UsageError(f"there is no settings file {named}; `prereqflow init` writes one")
+    path = Path(named or DEFAULT_FILE)
+    return path.absolute() if path.is_file() else None
+
+
+def load_settings(config: Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:
+    path = find_config(config)
+    written = _read(path) if path else {}
+    given = _merge(_from_environment(written), {k: v for k, v in (flags or {}).items() if v is not None})
+    # A path in the file starts at the file; one typed in a shell starts where the shell is.
+    given |= {key: Path(given[key]).expanduser().absolute() for key in _PATH_KEYS if key in given}
+    for source in _source_tables(written):
+        for key in given.keys() & ReadSettings.model_fields.keys():
+            source.pop(key, None)
+    return parse(Settings, _merge(written, given), path.name if path else "settings", path and path.parent)
+
+
+def parse(model: type[Model], values: Mapping[str, Any], origin: str, folder: Path | None = None) -> Model:
+    """Validate values, or say in a line each what is wrong with them."""
+    try:
+        return model.model_validate(values, context={"folder": folder or Path.cwd()})
+    except ValidationError as error:
+        faults = [_describe(model, fault["loc"], fault["type"], fault["msg"]) for fault in error.errors()]
+    raise UsageError(f"{origin}: " + "\n  ".join(faults))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8, as TOML must be; save it again as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+
+
+def _from_environment(written: dict[str, Any]) -> dict[str, Any]:
+    """PREREQFLOW_CHECKS__MIN_STUDENTS=50 is `min_students = 50` under `[checks]`."""
+    values: dict[str, Any] = {}
+    # A source may keep its URL in a variable with our prefix.
+    not_settings = {_CONFIG_VARIABLE, *(str(source.get("url_env")) for source in _source_tables(written))}
+    for name, text in os.environ.items():
+        if not name.startswith(_PREFIX) or name in not_settings or not text:
+            continue
+        keys = name.removeprefix(_PREFIX).lower().split("__")
+        if keys[0] not in Settings.model_fields:
+            raise UsageError(f"{name} is not a setting{_nearest(keys[0], Settings)}")
+        try:
+            value = json.loads(text) if text[0] in "[{" else text
+        except json.JSONDecodeError:
+            raise UsageError(f"{name} must be JSON, since it starts with {text[0]}") from None
+        for key in reversed(keys):
+            value = {key: value}
+        values = _merge(values, value)
+    return values
+
+
+def _source_tables(written: dict[str, Any]) -> list[dict[str, Any]]:
+    sources = written.get("sources")
+    return [source for source in sources if isinstance(source, dict)] if isinstance(sources, list) else []
+
+
+def _merge(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(under)
+    for key, value in over.items():
+        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = _merge(merged[key], value) if both_tables else value
+    return merged
+
+
+def _describe(model: type[BaseModel], place: tuple[int | str, ...], kind: str, message: str) -> str:
+    name = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+    if kind == "extra_forbidden":
+        return f"{name} is not a setting{_nearest(str(place[-1]), _section_at(model, place[:-1]))}"
+    message = message.removeprefix("Value error, ").replace("a valid tuple", "a list in [ ]")
+    return f"{name}: {message}" if name else message
+
+
+def _section_at(model: type[BaseModel], place: tuple[int | str, ...]) -> type[BaseModel]:
+    for part in place:
+        if field := model.model_fields.get(str(part)):
+            kinds = (field.annotation, *get_args(field.annotation))
+            model = next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), model)
+    return model
+
+
+def _nearest(key: str, section: type[BaseModel]) -> str:
+    match = difflib.get_close_matches(key.lower(), section.model_fields, n=1)
+    return (
+        f"; did you mean {match[0]}?" if match else f"; the keys here are {', '.join(section.model_fields)}"
+    )

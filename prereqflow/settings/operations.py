@@ -1,0 +1,56 @@
+"""Settings of the checks, the guards and the nightly run."""
+
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, field_validator
+
+from prereqflow.settings.base import AnchoredPath, Section
+
+
+class CheckSettings(Section):
+    min_students: int = Field(default=30, ge=10)
+    """A course term with fewer students in its matrix has too little data."""
+    max_skills: int = Field(default=500, ge=2, le=1000)
+    """A course term with more skills is refused: the search grows with their square."""
+    max_exercises: int = Field(default=200_000, ge=2)
+    """A course term with more exercises is refused."""
+    min_density: float = Field(default=0.005, ge=0, le=1)
+    """A matrix with a smaller share of its cells filled gets a warning."""
+    suites: AnchoredPath | None = None
+    """A folder of Great Expectations suites. Each replaces the built-in suite of its file name."""
+
+
+class GuardSettings(Section):
+    max_drop: float = Field(default=0.25, ge=0, le=1)
+    """A new graph is held back when students, responses or skills fall by more than this share."""
+
+
+class ScheduleSettings(Section):
+    cron: str = "0 2 * * *"
+    """When `prereqflow serve` starts a run."""
+    time_zone: str = "UTC"
+    """The zone in which `cron` is read."""
+    name: str = "nightly"
+    """The deployment's name. Two settings files served on one server need different names."""
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, IsADirectoryError):
+            raise ValueError(f"{name} is not a time zone; use a name such as America/New_York") from None
+        return name
+
+
+class ExecutionSettings(Section):
+    workers: int | None = Field(default=None, ge=1)
+    """Course terms built side by side. By default one a core, with at least 3 GB of memory each."""
+    dask_address: str | None = None
+    """A Dask scheduler whose workers build the course terms. They must see `out` and `work`."""
+    retries: int = Field(default=3, ge=0)
+    """Further tries after a fault that may pass, such as a lost connection."""
+    retry_seconds: float = Field(default=5, ge=0)
+    """The wait before the first retry. It doubles each time."""
+    keep_days: float = Field(default=30, gt=0)
+    """The private files of a source that has not been read for this long are deleted."""

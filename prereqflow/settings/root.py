@@ -1,0 +1,57 @@
+"""The whole settings file."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from prereqflow.settings.base import AnchoredPath
+from prereqflow.settings.matrix import MatrixSettings
+from prereqflow.settings.methods import Method, ModelSettings, SearchSettings
+from prereqflow.settings.operations import CheckSettings, ExecutionSettings, GuardSettings, ScheduleSettings
+from prereqflow.settings.reading import ReadSettings
+from prereqflow.settings.recipe import CourseSettings, Recipe
+from prereqflow.settings.source import SourceSettings
+
+
+class Settings(ReadSettings):
+    """The keys of ReadSettings stand for every source that does not set its own."""
+
+    out: AnchoredPath = Field(default=Path("published"), validate_default=True)
+    """The published folder."""
+    work: AnchoredPath = Field(default=Path(".prereqflow"), validate_default=True)
+    """The private folder, which holds student data and caches."""
+    method: Method = "mastery"
+    """The structure search."""
+    course: str | None = Field(default=None, min_length=1)
+    """Run this course alone. Where no source names any course, it is the name of the one there is."""
+    term: str | None = Field(default=None, min_length=1)
+    """The same for the term."""
+    sources: tuple[SourceSettings, ...] = ()
+    matrix: MatrixSettings = MatrixSettings()
+    model: ModelSettings = ModelSettings()
+    search: SearchSettings = SearchSettings()
+    courses: dict[str, CourseSettings] = Field(default_factory=dict)
+    checks: CheckSettings = CheckSettings()
+    guards: GuardSettings = GuardSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+    execution: ExecutionSettings = ExecutionSettings()
+
+    @model_validator(mode="after")
+    def _folders_apart(self) -> Self:
+        out, work = self.out.resolve(), self.work.resolve()
+        if out.is_relative_to(work) or work.is_relative_to(out):
+            raise ValueError("out and work must not lie inside one another: work holds student data")
+        return self
+
+    def recipe(self, course: str) -> Recipe:
+        own = self.courses.get(course, CourseSettings())
+        changed = {name: getattr(own.matrix, name) for name in own.matrix.model_fields_set}
+        return Recipe(
+            method=self.method,
+            matrix=self.matrix.model_copy(update=changed),
+            model=self.model,
+            search=self.search,
+            required=own.required,
+            forbidden=own.forbidden,
+        )

@@ -1,0 +1,54 @@
+"""What a run tells the terminal and Prefect's UI: progress lines and artifacts."""
+
+import logging
+import re
+from dataclasses import asdict
+from typing import Any
+
+from prefect import get_run_logger
+from prefect.artifacts import create_table_artifact
+
+from prereqflow.analysis.changes import compare_graphs
+from prereqflow.digests import value_digest
+from prereqflow.pipeline.job import Job
+from prereqflow.pipeline.outcome import Outcome
+from prereqflow.store.draft import Draft
+from prereqflow.store.manifest import Check, Counts
+from prereqflow.store.published import version_at
+
+logger = logging.getLogger("prereqflow.tasks")
+
+
+def say(stage: str, detail: str, prefix: str = "", level: int = logging.INFO) -> None:
+    line = f"{prefix}{stage:<15} {detail}"
+    logger.log(level, "%s", line)
+    get_run_logger().log(level, "%s", line)
+
+
+def attach_counts(job: Job, counts: Counts) -> None:
+    figures = counts.model_dump(exclude={"rows_left_out", "rows_outside_terms", "skills_left_out"})
+    figures |= {f"rows left out: {reason}": rows for reason, rows in counts.rows_left_out.items()}
+    _attach(job, "counts", [{"count": name, "value": value} for name, value in figures.items()])
+
+
+def attach_checks(job: Job, checks: list[Check]) -> None:
+    _attach(job, "checks", [check.model_dump(exclude={"too_little_data"}) for check in checks])
+
+
+def attach_changes(job: Job, draft: Draft, replaced: int | None) -> None:
+    if replaced is None:
+        changes = draft.graph.edges[["prerequisite", "skill"]].assign(change="added", reason="first version")
+    else:
+        changes = compare_graphs(version_at(job.out, job.course, job.term, replaced).graph(), draft.graph)
+    _attach(job, "changes", changes[["prerequisite", "skill", "change", "reason"]].to_dict("records"))
+
+
+def attach_outcomes(outcomes: list[Outcome]) -> None:
+    create_table_artifact([asdict(outcome) for outcome in outcomes], key="outcomes", description="outcomes")
+
+
+def _attach(job: Job, name: str, rows: list[dict[str, Any]]) -> None:
+    # A key is lower-case letters, digits and dashes. Prefect keeps a history under each.
+    words = re.findall(r"[a-z0-9]+", f"{job.course} {job.term}".lower()[:80])
+    key = "-".join([*words, value_digest(job.course, job.term)[:8], name])
+    create_table_artifact(rows, key=key, description=name)
