@@ -1,0 +1,83 @@
+"""From `source_rows`, which are text, to the view `checked_rows`: staged columns, and each row's fault."""
+
+import logging
+
+import duckdb
+
+from prereqflow import db
+from prereqflow.readers.dates import create_days
+from prereqflow.readers.layout import Layout
+from prereqflow.readers.lookups import create_lookup, distinct
+from prereqflow.readers.q_matrix import QMatrix
+from prereqflow.readers.scores import create_numbers, infer_scale
+from prereqflow.readers.skills import split_skills
+from prereqflow.readers.table import Table
+from prereqflow.readers.text import MISSING, commonest_spellings, hierarchy_name
+from prereqflow.settings.reading import ReadSettings
+
+logger = logging.getLogger(__name__)
+
+
+def convert(
+    connection: duckdb.DuckDBPyConnection,
+    table: Table,
+    layout: Layout,
+    q_matrix: QMatrix | None,
+    settings: ReadSettings,
+) -> None:
+    [(float_students, float_exercises, odd_times)] = connection.execute(
+        db.query("staging/profile")
+    ).fetchall()
+    _create_names(connection, settings)
+    create_numbers(connection)
+    if odd_times:
+        create_days(connection, table.name, settings.date_order)
+    if q_matrix:
+        _create_q_matrix_tags(connection, q_matrix, table.name)
+    else:
+        cells = distinct(connection, "skill")
+        skills = split_skills(cells, settings, table.name, free_form=layout.format.free_form)
+        create_lookup(connection, "tags", skills.items(), cell="varchar", skills="varchar[]")
+    connection.execute(f"create or replace view scored_rows as {db.query('staging/scored')}")
+    scale = 1.0
+    if layout.format.free_form:
+        heading = table.header[layout.columns["score"][0]]
+        scale = settings.score_scale or infer_scale(connection, table.name, heading)
+    checked = db.query(
+        "staging/checked",
+        scale=scale,
+        odd_times=odd_times,
+        float_students=float_students,
+        float_exercises=float_exercises,
+        has_q_matrix=q_matrix is not None,
+        is_transaction=layout.format.grain == "transaction",
+        by_step=q_matrix is not None and q_matrix.has_steps,
+    )
+    connection.execute(f"create or replace view checked_rows as {checked}")
+
+
+def _create_names(connection: duckdb.DuckDBPyConnection, settings: ReadSettings) -> None:
+    """Make the tables `courses`, `terms` and `hierarchies`, which give each cell its one spelling."""
+    names = {"hierarchies": {cell: hierarchy_name(cell) for cell in distinct(connection, "hierarchy")}}
+    for column in ("course", "term"):
+        cells = {cell: count for cell, count in distinct(connection, column).items() if cell not in MISSING}
+        spellings = {cell: cell for cell in cells} if settings.match_case else commonest_spellings(cells)
+        if all(name.removesuffix(".0").isdecimal() for name in spellings.values()):
+            spellings = {cell: name.removesuffix(".0") for cell, name in spellings.items()}
+        names[f"{column}s"] = spellings
+    for table, spellings in names.items():
+        create_lookup(connection, table, spellings.items(), cell="varchar", spelling="varchar")
+
+
+def _create_q_matrix_tags(connection: duckdb.DuckDBPyConnection, q_matrix: QMatrix, name: str) -> None:
+    """Make the table `tags` for each problem, or step, in the log. The Q-matrix's spelling of a name wins."""
+    keys = connection.execute(db.query("staging/problems", by_step=q_matrix.has_steps)).fetchall()
+    rows = []
+    for hierarchy, problem, step in keys:
+        exercise = q_matrix.find(problem, hierarchy)
+        spelling = exercise if exercise and not hierarchy else problem
+        rows.append((hierarchy, problem, step, spelling, q_matrix.skills(exercise, step)))
+    if rows and not any(skills for *_, skills in rows):
+        logger.warning("no exercise of %s is in the Q-matrix %s", name, q_matrix.name)
+    text_columns = dict.fromkeys(("hierarchy", "exercise", "step", "spelling"), "varchar")
+    create_lookup(connection, "tags", rows, **text_columns, skills="varchar[]")

@@ -1,0 +1,62 @@
+"""Dates as they are written. SQL reads the time of day; the few distinct days are read here."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+
+import duckdb
+from dateutil import parser
+
+from prereqflow.errors import DataError
+from prereqflow.readers.lookups import create_lookup, distinct
+
+_NUMERIC = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b\D*")
+
+
+def create_days(connection: duckdb.DuckDBPyConnection, name: str, order: str | None) -> None:
+    """Make the table `days`: each written day, and its other reading if the file leaves the order open."""
+    readings = {text: _readings(text) for text in distinct(connection, "day_part(moment)")}
+    order = order or _evident_order(readings, name)
+    swappable = order is None and any(first != second for first, second in readings.values())
+    rows = (
+        (text, day_first if order == "day-first" else month_first, day_first if swappable else None)
+        for text, (month_first, day_first) in readings.items()
+    )
+    create_lookup(connection, "days", rows, cell="varchar", calendar_day="date", swapped_day="date")
+
+
+def _evident_order(readings: dict[str, tuple[date | None, date | None]], name: str) -> str | None:
+    month_first = [text for text, (first, second) in readings.items() if first and not second]
+    day_first = [text for text, (first, second) in readings.items() if second and not first]
+    if month_first and day_first:
+        raise DataError(
+            f"{name} has dates with the month first ({min(month_first)}) and with the day first "
+            f"({min(day_first)}); export it again with one kind, or set date_order to leave the other out"
+        )
+    if month_first:
+        return "month-first"
+    # Where dates are written with dots, the day comes first.
+    marks = {match[2] for match in map(_NUMERIC.fullmatch, readings) if match}
+    return "day-first" if day_first or marks == {"."} else None
+
+
+def _readings(text: str) -> tuple[date | None, date | None]:
+    """The day read month first and day first. The two are equal unless it is all numbers, year last."""
+    if match := _NUMERIC.fullmatch(text):
+        first, _, second, year = match.groups()
+        return _day(year, first, second), _day(year, second, first)
+    if not re.search(r"^\d{4}|[^\W\d]{3}", text):
+        return None, None
+    with suppress(ValueError, OverflowError):
+        # The parser fills in whatever is missing, which two different defaults bring to light.
+        days = {parser.parse(text, default=datetime(n, n, n), ignoretz=True).date() for n in (1, 3)}
+        if len(days) == 1:
+            return min(days), min(days)
+    return None, None
+
+
+def _day(year: str, month: str, day: str) -> date | None:
+    try:
+        return datetime.strptime(f"{year} {month} {day}", "%Y %m %d" if len(year) == 4 else "%y %m %d").date()
+    except ValueError:
+        return None

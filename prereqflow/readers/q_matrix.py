@@ -1,0 +1,156 @@
+"""Q-matrices: long, wide, or a DataShop KC model export."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from prereqflow.errors import DataError
+from prereqflow.readers import header
+from prereqflow.readers.skills import split_skills
+from prereqflow.readers.small import read_first, whole_rows
+from prereqflow.readers.table import NoTable, Table, is_summary
+from prereqflow.readers.text import MISSING, column_key, loose, problem_name
+from prereqflow.settings.reading import ReadSettings
+
+COLUMNS = {
+    "exercise": header.EXERCISE,
+    "hierarchy": header.HIERARCHY,
+    "step": header.STEP,
+    "skill": header.SKILL,
+    "mark": ("value", "required", "q", "tagged"),
+}
+
+# Hierarchy, exercise, step and a cell of skills; each is empty where the file has none.
+_Tag = tuple[str, str, str, str]
+_Rows = list[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class QMatrix:
+    name: str
+    # The skills of each exercise by step. The step "" stands for all of them.
+    exercises: dict[str, dict[str, set[str]]]
+    kc_model: str | None = None
+
+    @property
+    def has_steps(self) -> bool:
+        return any(step for steps in self.exercises.values() for step in steps)
+
+    def find(self, name: str, hierarchy: str | None = None) -> str | None:
+        """The exercise that a log's problem is, by its full name or its own, exactly or else loosely."""
+        names = (problem_name(hierarchy, name), name)
+        exact = (name for name in names if name in self.exercises)
+        return next(exact, None) or next(filter(None, (self._loose.get(loose(name)) for name in names)), None)
+
+    def skills(self, exercise: str | None, step: str | None) -> list[str]:
+        """The skills of one step of an exercise or, without a step, of all its steps."""
+        steps = self.exercises.get(exercise or "", {})
+        if step is None:
+            return sorted(set().union(*steps.values()))
+        same = [step] if step in steps else [other for other in steps if loose(other) == loose(step)]
+        return sorted(set().union(*(steps.get(other, ()) for other in ["", *same])))
+
+    @cached_property
+    def _loose(self) -> dict[str, str]:
+        """Exercises by loose name, where that name is theirs alone."""
+        counts = Counter(map(loose, self.exercises))
+        return {loose(exercise): exercise for exercise in self.exercises if counts[loose(exercise)] == 1}
+
+
+def read_q_matrix(path: Path, settings: ReadSettings, *, with_hierarchy: bool = True) -> QMatrix:
+    """Read a Q-matrix. Leave its hierarchy out of the exercises' names for a log that has none."""
+    names = dict(COLUMNS)
+    for ours, theirs in settings.columns.items():
+        if theirs and ours in names:
+            names[ours] = (*names[ours], theirs)
+
+    def read(table: Table) -> QMatrix:
+        tags, model = _tags(table, header.find_columns(table, names), settings)
+        cells = Counter(cell for *_, cell in tags)
+        skills = split_skills(cells, settings, table.name, free_form=model is None)
+        if not any(skills.values()):
+            raise DataError(f"{table.name} tags no exercise with a skill")
+        exercises: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
+        for hierarchy, exercise, step, cell in tags:
+            steps = exercises[problem_name(hierarchy if with_hierarchy else None, exercise)]
+            steps.setdefault(step, set()).update(skills[cell])
+        return QMatrix(table.name, dict(exercises), model)
+
+    return read_first(path, header.keys_of(names), read, settings.encoding)
+
+
+def _tags(
+    table: Table, columns: dict[str, list[int]], settings: ReadSettings
+) -> tuple[list[_Tag], str | None]:
+    if header.find_columns(table, {"student": header.STUDENT}) and "skill" not in columns:
+        raise NoTable(f"{table.name} has a student column, so it is not a Q-matrix")
+    rows = [(line, cells) for line, cells in whole_rows(table) if not is_summary(cells)]
+    model = None
+    if models := header.bracketed(table, "kc"):
+        # DataShop adds an empty model to each export, for the user to fill in.
+        filled = [name for name, places in models.items() if any(c[p] for _, c in rows for p in places)]
+        if model := header.choose_model(table.name, filled, settings.kc_model):
+            columns = columns | {"skill": models[model]}
+    elif numbered := header.numbered_skills(table):
+        columns = columns | {"skill": columns.get("skill", []) + numbered}
+    if "skill" in columns and "exercise" in columns:
+        return list(_long(table, columns, rows)), model
+    return list(_wide(table, columns, rows)), None
+
+
+def _long(table: Table, columns: dict[str, list[int]], rows: _Rows) -> Iterator[_Tag]:
+    for line, cells in rows:
+        tagged = header.mark(cells[columns["mark"][0]]) if "mark" in columns else True
+        if tagged is None:
+            raise _not_a_mark(table, line, columns["mark"][0])
+        skills = "~~".join(cells[place] for place in columns["skill"]) if tagged else ""
+        yield (*_key(table, columns, line, cells), skills)
+
+
+def _wide(table: Table, columns: dict[str, list[int]], rows: _Rows) -> Iterator[_Tag]:
+    """One row an exercise and one column a skill or, under the heading `skill`, the other way round."""
+    claimed = {columns[column][0] for column in columns.keys() - {"mark"}}
+    marks = [
+        place for place in range(len(table.header)) if place not in claimed and _has_marks(table, place, rows)
+    ]
+    if not claimed and marks and marks[0] > 0:
+        columns = {"exercise": [marks[0] - 1]}
+    if not marks or not columns.keys() & {"exercise", "skill"} or (not claimed and len(marks) < 2):
+        lacking = "skill" if claimed and "exercise" in columns else "exercise"
+        near = header.nearest(table, COLUMNS[lacking], columns)
+        raise NoTable(
+            f'{table.name} has no column "{lacking}"' + (f'; the nearest is "{near}"' if near else "") + ". "
+            "A Q-matrix has the columns exercise and skill, or exercise and a column of 0 and 1 for each skill"
+        )
+    for line, cells in rows:
+        for place in marks:
+            tagged = header.mark(cells[place])
+            if tagged is None:
+                raise _not_a_mark(table, line, place)
+            if "exercise" in columns:
+                yield (*_key(table, columns, line, cells), table.header[place] if tagged else "")
+            else:
+                yield "", table.header[place], "", cells[columns["skill"][0]] if tagged else ""
+
+
+def _has_marks(table: Table, place: int, rows: _Rows) -> bool:
+    """Whether a column is mostly marks. A description or a count beside them is no skill."""
+    if column_key(table.header[place]) in ("", "total", "sum", "count"):
+        return False
+    cells = Counter(cells[place] for _, cells in rows if cells[place] not in MISSING)
+    return 2 * sum(count for cell, count in cells.items() if header.mark(cell) is not None) > cells.total()
+
+
+def _key(table: Table, columns: dict[str, list[int]], line: int, cells: list[str]) -> tuple[str, str, str]:
+    hierarchy, exercise, step = (
+        cells[columns[column][0]] if column in columns else "" for column in ("hierarchy", "exercise", "step")
+    )
+    if not exercise:
+        raise DataError(f"line {line} of {table.name} names no exercise; write it on each of its rows")
+    return hierarchy, exercise, step
+
+
+def _not_a_mark(table: Table, line: int, place: int) -> DataError:
+    return DataError(f'line {line} of {table.name} has neither 0 nor 1 under "{table.header[place]}"')
