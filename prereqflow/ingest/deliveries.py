@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from prereqflow.digests import code_digest, value_digest
@@ -26,6 +27,13 @@ class Delivery:
     modified_ns: int
     table: Table
     was_parsed: bool
+
+    @property
+    def age(self) -> tuple[int, datetime, int, str]:
+        """Later deliveries correct earlier ones: by modification time, then by reach, then by length."""
+        parts = self.table.parts
+        latest = max((part.latest for part in parts if part.latest), default=datetime.min)
+        return self.modified_ns, latest, sum(part.rows for part in parts), self.sha256
 
 
 def stage_source(source: SourceSettings, cache: Cache, secret: Callable[[str], str] | None) -> list[Delivery]:

@@ -10,7 +10,7 @@ from prereqflow.readers.stage import is_log_name
 from prereqflow.settings.source import SourceSettings
 
 # A folder that holds one of these is our own output, however much its files look like logs.
-_OUTPUT_MARKERS = ("current.parquet", INDEX)
+_OUTPUT_MARKERS = ("current.parquet", "CACHEDIR.TAG", INDEX)
 
 
 def find_logs(source: SourceSettings) -> list[Path]:
@@ -53,7 +53,7 @@ def _match(entry: Path) -> Iterator[Path]:
             continue
         if path.is_dir():
             yield from _walk(path, set())
-        # A pattern that ends in a suffix of its own, such as `*.dat`, asks for files that are not named as logs.
+        # A pattern with a suffix of its own, such as `*.dat`, asks for files that are not named as logs.
         elif is_log_name(path) or not (pattern.endswith("*") or is_log_name(Path("log" + path.suffix))):
             yield path
 

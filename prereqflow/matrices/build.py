@@ -66,10 +66,7 @@ def build_tables(connection: DuckDBPyConnection, settings: MatrixSettings) -> Ma
         return int(connection.execute(f"select coalesce({expression}, 0) from {table}").fetchall()[0][0])
 
     names = _name_skills(connection, settings)
-    connection.execute(
-        "create table students as select student, (row_number() over (order by student) - 1)::integer as student_id "
-        "from steps group by student"
-    )
+    connection.execute(f"create table students as {db.query('matrix/students')}")
     make("tag_sets")
     make("practice", unit=_UNIT)
     pool_below = settings.min_students_per_exercise if settings.pool_rare_exercises else 0

@@ -13,7 +13,7 @@ from prereqflow.settings.reading import ReadSettings
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _DATABASE_KEYS = ("database", "url", "url_env", "url_secret")
-_CREDENTIAL_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "odbc_connect")
+_CREDENTIAL_WORDS = ("password", "passwd", "pwd", "secret", "token", "_key", "apikey", "odbc_connect")
 
 
 class CalendarTerm(Section):
@@ -55,6 +55,13 @@ class SourceSettings(ReadSettings):
     @classmethod
     def _one_path_is_a_list(cls, paths: object) -> object:
         return [paths] if isinstance(paths, str) else paths
+
+    @field_validator("database", mode="before")
+    @classmethod
+    def _is_no_url(cls, database: object) -> object:
+        if "://" in str(database):
+            raise ValueError("takes a file; for a server use url, url_env or url_secret")
+        return database
 
     @field_validator("url")
     @classmethod

@@ -20,7 +20,7 @@ BAD_URL = (
     "the database's URL cannot be read; check its form, and percent-encode any @ : / # or % in the password"
 )
 WRITES = "the query tries to write, but the connection is read-only; give one select"
-BAD_VALUE = "the query failed on a value, which is not shown as it may be a student's; run it in the database's own client"
+BAD_VALUE = "the query failed on a value, not shown as it may be a student's; run it in the database's client"
 
 
 def connection_fault(message: str) -> PrereqflowError:
@@ -37,7 +37,7 @@ def connection_fault(message: str) -> PrereqflowError:
 def query_fault(sqlstate: str, message: str) -> PrereqflowError:
     if sqlstate.startswith(_TRANSIENT_STATES):
         return TransientError(
-            f"the database broke off the query (SQLSTATE {sqlstate}), so none of its rows were used; run again"
+            f"the database broke off the query (SQLSTATE {sqlstate}), so none of it was used; run again"
         )
     if sqlstate == "25006":
         return UsageError(WRITES)

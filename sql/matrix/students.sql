@@ -1,0 +1,6 @@
+-- One row per student, numbered from 0 in the order of their ids.
+select
+    student,
+    (row_number() over (order by student) - 1)::integer as student_id
+from steps
+group by student
