@@ -24,6 +24,8 @@ _KEY_COMMENTS = {
 }
 # Each macro comes after those that it calls.
 _MACROS = (
+    "course_history",
+    "course_current",
     "prerequisites_of",
     "unlocked_by",
     "teaching_order",
@@ -33,8 +35,6 @@ _MACROS = (
     "term_changes",
     "recurring_edges",
 )
-# The database is in memory, so these write no file. DuckDB turns a PIVOT into a CREATE and a SELECT.
-_READING_STATEMENTS = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
 
 
 @cache
@@ -61,7 +61,7 @@ def _define(kind: str, name: str, column_comments: dict[str, str]) -> str:
 
 
 def run_query(out: Path, sql: str) -> pa.Table:
-    """The result of the last statement in `sql`, run from the published folder, which it cannot change."""
+    """The result of one query, run from the published folder, which it cannot change."""
     with chdir(out), db.connect() as connection:
         try:
             connection.execute(catalog_sql())
@@ -69,12 +69,19 @@ def run_query(out: Path, sql: str) -> pa.Table:
             raise DataError(f"{out} cannot be read; run `prereqflow verify`. {_message(error)}") from None
         connection.execute("set preserve_insertion_order = true; set lock_configuration = true")
         try:
-            statements = connection.extract_statements(sql)
-            if not statements or any(each.type not in _READING_STATEMENTS for each in statements):
-                raise UsageError("query only reads: give a SELECT, and save its result with --to FILE")
-            return connection.execute(sql).to_arrow_table()
+            return connection.sql(_only_reading(connection, sql)).to_arrow_table()
         except duckdb.Error as error:
             raise UsageError(_message(error)) from None
+
+
+def _only_reading(connection: duckdb.DuckDBPyConnection, sql: str) -> str:
+    match connection.extract_statements(sql):
+        case [statement] if statement.type == duckdb.StatementType.SELECT:
+            return sql
+        case [statement] if statement.type == duckdb.StatementType.MULTI:
+            # A statement with a PIVOT in it. Only one that reads can stand as a subquery.
+            return f"select * from (\n{statement.query.rstrip().rstrip(';')}\n)"
+    raise UsageError("query only reads: give one SELECT, and save its result with --to FILE")
 
 
 def _message(error: duckdb.Error) -> str:

@@ -2,6 +2,7 @@
 
 import textwrap
 import threading
+from collections import Counter
 from dataclasses import dataclass
 from math import ceil, sqrt
 
@@ -13,8 +14,9 @@ from prereqflow.analysis.lookup import Link
 from prereqflow.text import printable
 
 LINE_HEIGHT = 17
-_MARGIN, _PADDING, _GAP, _LAYER_GAP, _ARROW, _CAPTION = 24, 12, 14, 56, 9, 44
-_LINE_CELLS, _MOST_LINES = 26, 3
+_MARGIN, _PADDING, _GAP, _ARROW, _CAPTION = 24, 10, 18, 9, 52
+_LAYER_GAPS = 60, 170  # the least and the most
+_LINE_CELLS, _MOST_LINES = 26, 4
 _POINTS_PER_INCH = 72
 # Graphviz's time grows faster than the square of the layers that all the edges cross.
 _MOST_LAYERS_CROSSED = 1500
@@ -47,7 +49,7 @@ class Layout:
 
 def lay_out(skills: list[str], links: list[Link]) -> Layout:
     """Place a DAG. Skills without an edge go in a grid below it."""
-    labels = {skill: _wrap(skill) for skill in skills}
+    labels = _labels(skills)
     heights = {skill: len(lines) * LINE_HEIGHT + 18 for skill, lines in labels.items()}
     box_width = max([80, *(_width(line) for lines in labels.values() for line in lines)]) + 2 * _PADDING
     centres, curves, (width, height) = _place_linked(links, box_width, heights) if links else ({}, {}, (0, 0))
@@ -84,11 +86,13 @@ def _place_linked(
         parents = {b: [a for a in dag.predecessors(b) if layers[a] == layers[b] - 1] for b in dag}
         routed = [(a, b) for b in dag for a in parents[b][:_SKELETON_PARENTS]]
 
+    # Edges run up and down between the layers, so more edges need more room there.
+    layer_gap = min(max(len(links), _LAYER_GAPS[0]), _LAYER_GAPS[1])
     # Graphviz sees numbers and sizes only, so neither names nor installed fonts can affect it.
     ids = {skill: str(number) for number, skill in enumerate(layers)}
     with _GRAPHVIZ:
         dot = pygraphviz.AGraph(
-            directed=True, rankdir="LR", nodesep=_inches(_GAP), ranksep=_inches(_LAYER_GAP)
+            directed=True, rankdir="LR", nodesep=_inches(_GAP), ranksep=_inches(layer_gap)
         )
         dot.node_attr.update(shape="box", label="", fixedsize="true", width=_inches(box_width))
         dot.edge_attr.update(tailport="e", headport="w", arrowsize=_ARROW / 10)
@@ -127,14 +131,25 @@ def _inches(points: float) -> float:
     return points / _POINTS_PER_INCH
 
 
+def _labels(skills: list[str]) -> dict[str, list[str]]:
+    """A few short lines a skill. A long name loses its middle, unless that is what sets it apart."""
+    whole = {skill: _wrap(skill) for skill in skills}
+    short = {skill: _shorten(lines) for skill, lines in whole.items()}
+    uses = Counter(map(tuple, short.values()))
+    return {skill: lines if uses[tuple(lines)] == 1 else whole[skill] for skill, lines in short.items()}
+
+
 def _wrap(name: str) -> list[str]:
-    """A few short lines. A name that is too long loses its middle, since related names differ at the end."""
     text = " ".join(printable(name).split())
-    characters = round(_LINE_CELLS * len(text) / max(cell_len(text), len(text), 1)) or 1
-    lines = textwrap.wrap(text, characters)
-    if len(lines) > _MOST_LINES:
-        return [*lines[: _MOST_LINES - 1], "…" + text[1 - characters :].lstrip()]
-    return lines or [""]
+    cells_a_character = max(cell_len(text) / max(len(text), 1), 1)
+    return textwrap.wrap(text, round(_LINE_CELLS / cells_a_character)) or [""]
+
+
+def _shorten(lines: list[str]) -> list[str]:
+    half = _MOST_LINES // 2
+    if len(lines) <= _MOST_LINES:
+        return lines
+    return [*lines[: half - 1], f"{lines[half - 1]} …", *lines[-half:]]
 
 
 def _width(line: str) -> int:

@@ -2,4 +2,5 @@
 create or replace view edges as
 select all_edges.*
 from current_versions
-inner join all_edges using (course, term, version);
+inner join all_edges using (course, term, version)
+order by all;

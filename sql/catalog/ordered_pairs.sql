@@ -1,23 +1,35 @@
 -- One row per ordered pair of skills in one version: evidence is null where the pair is not an edge.
 create or replace macro ordered_pairs(course_name, term_name, version_number) as table
-with chosen_pairs as materialized (
-    select p.*
-    from all_pairs as p
-    where p.course = course_name and p.term = term_name and p.version = version_number
-),
+    with chosen_pairs as materialized (
+        select p.*
+        from course_history('pairs', course_name) as p
+        where p.term = term_name and p.version = version_number
+    ),
 
-chosen_edges as (
-    select e.*
-    from all_edges as e
-    where e.course = course_name and e.term = term_name and e.version = version_number
-),
+    chosen_edges as (
+        select e.*
+        from course_history('edges', course_name) as e
+        where e.term = term_name and e.version = version_number
+    ),
 
-both_ways as (
-    select skill_a as prerequisite, skill_b as skill, verdict, confidence from chosen_pairs
-    union all
-    select skill_b as prerequisite, skill_a as skill, verdict, reverse_confidence from chosen_pairs
-)
+    both_ways as (
+        select
+            skill_a as prerequisite,
+            skill_b as skill,
+            verdict,
+            confidence
+        from chosen_pairs
+        union all
+        select
+            skill_b as prerequisite,
+            skill_a as skill,
+            verdict,
+            reverse_confidence
+        from chosen_pairs
+    )
 
-select both_ways.*, chosen_edges.evidence
-from both_ways
-left join chosen_edges using (prerequisite, skill);
+    select
+        both_ways.*,
+        chosen_edges.evidence
+    from both_ways
+    left join chosen_edges using (prerequisite, skill);

@@ -2,4 +2,5 @@
 create or replace view pairs as
 select all_pairs.*
 from current_versions
-inner join all_pairs using (course, term, version);
+inner join all_pairs using (course, term, version)
+order by all;

@@ -1,5 +1,6 @@
 // Choosing a skill or an edge, searching, and the panel that explains the choice.
 const DENSE_EDGES_A_SKILL = 4;
+const MOST_EDGES_LIT = 100;
 const [search, details, tables, gathering] = ["search", "details", "tables", "gather"].map(byId);
 const skills = data.skills.map((skill) => ({ ...skill, into: [], outOf: [] }));
 const edges = data.edges.map((edge) => ({ ...edge, from: skills[edge.from], to: skills[edge.to] }));
@@ -35,7 +36,7 @@ function reach(start, side) {
 
 function choose(item) {
   chosen = item;
-  search.value = "";
+  if (!item) search.value = "";
   update();
   details.parentNode.scrollTop = 0;
 }
@@ -49,27 +50,27 @@ function update() {
   const skill = edge ? null : chosen;
   const before = skill ? reach(skill, "into") : new Set(edge ? [edge.from] : []);
   const after = skill ? reach(skill, "outOf") : new Set(edge ? [edge.to] : []);
-  const lit = new Set(chosen ? [chosen, ...before, ...after] : matches);
-  for (const each of edges) {
-    const upstream = before.has(each.to) || each.to === skill;
-    const downstream = after.has(each.from) || each.from === skill;
-    if (skill ? upstream || downstream : !chosen && !words.length) lit.add(each);
-  }
+  const direct = skill ? [...skill.into, ...skill.outOf] : edge ? [edge] : [];
+  const indirect = skill ? edges.filter(({ from, to }) => before.has(to) || after.has(from)) : [];
+  const crowded = indirect.length > MOST_EDGES_LIT;
+  const related = [...direct, ...(crowded ? [] : indirect)].flatMap((each) => [each, each.from, each.to]);
+  const lit = new Set(chosen ? [chosen, ...related] : words.length ? matches : [...skills, ...edges]);
 
   for (const item of [...skills, ...edges]) {
     const classes = item.node.classList;
     classes.toggle("chosen", item === chosen);
     classes.toggle("before", before.has(item));
     classes.toggle("after", after.has(item));
-    classes.toggle("match", words.length > 0 && matching.has(item));
+    classes.toggle("match", !chosen && words.length > 0 && matching.has(item));
     classes.toggle("faded", !lit.has(item));
-    classes.toggle("lit", Boolean(chosen) && [item, item.from, item.to].includes(chosen));
+    classes.toggle("lit", Boolean(chosen) && lit.has(item));
     item.row.classList.toggle("chosen", item === chosen);
     item.row.hidden = ![item, item.from, item.to].some((end) => matching.has(end));
   }
   if (!drawing.hidden) arrange(lit, edge ? edge.to : (skill ?? (words.length ? matches[0] : null)));
 
   const content = edge ? edgePanel(edge) : skill ? skillPanel(skill, before, after) : searchPanel(matches);
+  if (crowded) content.splice(1, 0, element("p", {}, "It has so many links that only the direct ones are drawn."));
   const close = element("button", { className: "link close", onclick: () => chooseFromPanel(null) }, "Clear");
   details.replaceChildren(close, ...content);
   details.hidden = !chosen && !words.length;
@@ -202,7 +203,9 @@ gathering.onchange = update;
 
 details.tabIndex = -1;
 svg.classList.toggle("dense", edges.length > DENSE_EDGES_A_SKILL * skills.length);
-gathering.checked = fittingScale() < LEGIBLE_SCALE / 1.5;
+byId("explorer").style.setProperty("--drawing-height", `${wholeSize.height * LARGEST_FIT}px`);
+gathering.checked = !fitsLegibly();
+byId("large").hidden = fitsLegibly();
 zoomToRead();
 drawing.scrollTo(0, 0);
 reveal(tabStop);

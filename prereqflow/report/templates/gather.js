@@ -5,7 +5,6 @@ const LAYER_GAP = 56;
 const BOX_GAP = 18;
 const LANE = 14;
 const ARROW = 9;
-const MOST_EDGES_WITH_LANES = 120;
 
 function place(skill, { x, y }) {
   skill.node.setAttribute("transform", `translate(${x},${y})`);
@@ -30,7 +29,7 @@ function gather(skills, edges) {
   };
   const slots = new Map(skills.map((skill) => [skill, addSlot(xs.indexOf(skill.x), skill.y, skill.height + BOX_GAP)]));
   const stops = edges.map(({ from, to }) => {
-    const crossed = edges.length > MOST_EDGES_WITH_LANES ? [] : xs.filter((x) => from.x < x && x < to.x);
+    const crossed = xs.filter((x) => from.x < x && x < to.x);
     const slope = (to.y - from.y) / (to.x - from.x);
     const lanes = crossed.map((x) => addSlot(xs.indexOf(x), from.y + slope * (x - from.x), LANE));
     return [slots.get(from), ...lanes, slots.get(to)];

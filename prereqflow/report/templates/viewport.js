@@ -2,13 +2,17 @@
 const drawing = byId("drawing");
 const svg = drawing.querySelector("svg");
 const wholeSize = { width: svg.viewBox.baseVal.width, height: svg.viewBox.baseVal.height };
-const LEGIBLE_SCALE = 0.8;
+const SMALLEST_LEGIBLE = 0.7;
+const READING_SCALE = 0.9;
 const LARGEST_FIT = 1.25;
 let scale = 1;
 
-function fittingScale({ width, height } = svg.viewBox.baseVal) {
+function fittingScale() {
+  const { width, height } = svg.viewBox.baseVal;
   return Math.min((drawing.offsetWidth - 2) / width, (drawing.offsetHeight - 2) / height, LARGEST_FIT);
 }
+
+const fitsLegibly = () => fittingScale() >= SMALLEST_LEGIBLE;
 
 /** Zoom, keeping the point under (x, y) of the window where it is. */
 function zoomTo(wanted, x, y) {
@@ -28,7 +32,7 @@ function zoomTo(wanted, x, y) {
 
 /** Show all of the drawing, unless that would make its names too small to read. */
 function zoomToRead() {
-  zoomTo(Math.max(fittingScale(), LEGIBLE_SCALE));
+  zoomTo(fitsLegibly() ? fittingScale() : READING_SCALE);
 }
 
 /** Scroll the drawing, and not the page, to a skill that is out of sight. */
