@@ -1,5 +1,6 @@
 """A graph from frames, without Prefect."""
 
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,8 @@ def discover(
     """
     recipe = parse(Recipe, {"method": method, **settings}, "discover")
     matrices, counts = from_frames(responses, q_matrix, recipe.matrix)
+    for warning in counts.warnings:
+        warnings.warn(warning, stacklevel=2)
     if counts.skills < 2:
         left_out = "".join(
             f"; {count:,} responses: {reason}" for reason, count in counts.steps_left_out.items()

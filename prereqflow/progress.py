@@ -1,13 +1,13 @@
 """Progress lines, which the terminal shows and a library caller may ignore."""
 
 import logging
-import re
 import sys
 import time
 
+from prereqflow.text import printable
+
 _logger = logging.getLogger("prereqflow")
 _logger.addHandler(logging.NullHandler())
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 class Progress:
@@ -20,11 +20,6 @@ class Progress:
         if time.monotonic() - self._last >= self._every:
             self._last = time.monotonic()
             _logger.info("%-15s %s", self._stage, detail)
-
-
-def printable(text: str) -> str:
-    """Text that cannot steer a terminal, whatever a name in it holds."""
-    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 class _Terminal(logging.Handler):

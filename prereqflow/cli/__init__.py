@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from prereqflow.errors import PrereqflowError
+from prereqflow.text import printable
 
 COMMANDS = {
     "demo": "simulate a course, run it, and print its graph",
@@ -27,12 +28,11 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    args = _parser(words[0] if words else "").parse_args(words)
+    args = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         return args.run(args) or 0
     except PrereqflowError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print("error:", printable(str(error), keep="\n"), file=sys.stderr)
         return error.exit_code
     except BrokenPipeError:
         # The reader, such as `head`, has gone. Python flushes again at exit, which must not fail too.
@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser(chosen: str) -> argparse.ArgumentParser:
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="prereqflow",
         description="Versioned skill prerequisite graphs from tutor logs.",
@@ -56,8 +56,8 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
         # Only the chosen command is imported, which keeps `--help` and the reading commands quick.
-        if name == chosen:
+        if name in words[:1]:
             module = import_module(f"prereqflow.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    return parser
+    return parser.parse_args(words)

@@ -89,7 +89,7 @@ def report(out: Path, outcomes: list["Outcome"], *, as_table: bool) -> int:
         places.setdefault(outcome.detail, []).append(f"{outcome.course} / {outcome.term}")
     for detail, names in places.items():
         place = f"{names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: " if as_table else ""
-        print("error:", *map(printable, (place + detail).splitlines()), sep="\n  ", file=sys.stderr)
+        print("error:", printable(place + detail, keep="\n"), file=sys.stderr)
     return RunFailed(outcomes).exit_code if failed else 0
 
 

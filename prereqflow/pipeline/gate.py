@@ -42,6 +42,7 @@ def _what_remains(job: Job, matrices: Path) -> str:
         f"Of {counts.rows:,} rows, {counts.rows_used:,} are used"
         + ("; left out:" if counts.rows_left_out else "."),
         *(f"  {rows:,} {reason}" for reason, rows in counts.rows_left_out.items()),
+        *load_counts(matrices).warnings,
     ]
     return "\n".join(lines)
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -73,6 +74,7 @@ def account(job: Job, matrices: Path) -> Counts:
 
 def make_draft(job: Job, matrices: Path, searched: Path, checks: list[Check]) -> Draft:
     graph = load_graph(searched)
+    graph = replace(graph, warnings=(*load_counts(matrices).warnings, *graph.warnings))
     return Draft(
         course=job.course,
         term=job.term,

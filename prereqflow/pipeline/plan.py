@@ -9,8 +9,8 @@ from typing import Any
 
 from prereqflow.digests import value_digest
 from prereqflow.errors import PrereqflowError, TooLittleData, UsageError
-from prereqflow.ingest.result import DEFAULT_NAME, Ingested, TermSteps
-from prereqflow.ingest.sources import merge_terms
+from prereqflow.ingest.result import Ingested, TermSteps
+from prereqflow.ingest.sources import DEFAULT_NAME, merge_terms
 from prereqflow.pipeline.gate import waiting_outcome
 from prereqflow.pipeline.job import Job
 from prereqflow.pipeline.outcome import Outcome, Status

@@ -9,6 +9,7 @@ from typing import Any
 
 from prereqflow.digests import value_digest
 from prereqflow.errors import UsageError
+from prereqflow.ingest.paths import find_logs
 from prereqflow.pipeline.workspace import Workspace
 from prereqflow.settings.load import find_config, load_settings, parse
 from prereqflow.settings.reading import ReadSettings
@@ -61,6 +62,8 @@ def prepare_run(
     sources, seen = [], Counter[tuple[str | None, str | None]]()
     for number, written in enumerate(listed, 1):
         source = _with_flags(written, settings, by_hand=bool(logs))
+        if logs:
+            _check_files(source)
         seen[source.course, source.term] += 1
         key = value_digest(find_config(config), source.course, source.term, seen[source.course, source.term])
         sources.append(Source(key[:24], _label(source, number), source))
@@ -74,6 +77,13 @@ def _logs_as_source(settings: Settings, logs: Sequence[Path]) -> SourceSettings:
         settings.sources[0].model_dump(include=kept, exclude_unset=True) if len(settings.sources) == 1 else {}
     )
     return parse(SourceSettings, inherited | {"paths": logs}, "the logs")
+
+
+def _check_files(source: SourceSettings) -> None:
+    """Refuse a mistyped command at once. A settings file's sources fail one by one, later."""
+    find_logs(source)
+    if source.q_matrix and not source.q_matrix.is_file():
+        raise UsageError(f"the Q-matrix {source.q_matrix} does not exist; check the path")
 
 
 def _with_flags(source: SourceSettings, settings: Settings, *, by_hand: bool) -> SourceSettings:

@@ -32,6 +32,8 @@ class Workspace:
         if not self.root.exists():
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             (self.root / ".gitignore").write_text("*\n")
+            # Backup tools skip a folder with this tag, and so does a source that names a parent folder.
+            (self.root / "CACHEDIR.TAG").write_text("Signature: 8a477f597d28d172789f06886806bc55\n")
             make_private(self.root)
         self.root.chmod(0o700)
 

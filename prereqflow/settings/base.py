@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
@@ -23,5 +24,14 @@ def _anchor(path: Path, info: ValidationInfo) -> Path:
     return folder / path.expanduser()
 
 
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise ValueError(f"{name} is not a time zone; write one such as Europe/Paris") from None
+    return name
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 # Relative paths start at the settings file, because a Prefect worker runs in a temporary folder.
 AnchoredPath = Annotated[Path, AfterValidator(_anchor)]

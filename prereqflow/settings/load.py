@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from prereqflow.errors import UsageError
+from prereqflow.readers.delimited import text_encoding
 from prereqflow.settings.reading import ReadSettings
 from prereqflow.settings.root import Settings
 
@@ -54,9 +55,9 @@ def parse(model: type[Model], values: Mapping[str, Any], origin: str, folder: Pa
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding=text_encoding(path)))
     except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8, as TOML must be; save it again as UTF-8") from None
+        raise UsageError(f"{path} is not text that can be read; save it again as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
 
@@ -99,6 +100,8 @@ def _describe(model: type[BaseModel], place: tuple[int | str, ...], kind: str, m
     name = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
     if kind == "extra_forbidden":
         return f"{name} is not a setting{_nearest(str(place[-1]), _section_at(model, place[:-1]))}"
+    if (name, kind) == ("sources", "tuple_type"):
+        return "write [[sources]], with double brackets, above each source"
     message = message.removeprefix("Value error, ").replace("a valid tuple", "a list in [ ]")
     return f"{name}: {message}" if name else message
 

@@ -1,10 +1,8 @@
 """Settings of the checks, the guards and the nightly run."""
 
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from pydantic import Field
 
-from pydantic import Field, field_validator
-
-from prereqflow.settings.base import AnchoredPath, Section
+from prereqflow.settings.base import AnchoredPath, Section, TimeZone
 
 
 class CheckSettings(Section):
@@ -28,19 +26,10 @@ class GuardSettings(Section):
 class ScheduleSettings(Section):
     cron: str = "0 2 * * *"
     """When `prereqflow serve` starts a run."""
-    time_zone: str = "UTC"
+    time_zone: TimeZone = "UTC"
     """The zone in which `cron` is read."""
     name: str = "nightly"
     """The deployment's name. Two settings files served on one server need different names."""
-
-    @field_validator("time_zone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (ZoneInfoNotFoundError, ValueError, IsADirectoryError):
-            raise ValueError(f"{name} is not a time zone; use a name such as America/New_York") from None
-        return name
 
 
 class ExecutionSettings(Section):

@@ -1,11 +1,11 @@
 """Reading the published folder. Readers take no lock."""
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from pydantic import ValidationError
 
 from prereqflow.digests import file_digest
 from prereqflow.errors import DataError, UsageError
@@ -26,12 +26,12 @@ class Version:
     def manifest(self) -> Manifest:
         path = self.folder / "manifest.json"
         try:
-            manifest = Manifest.model_validate_json(path.read_bytes())
-        except (FileNotFoundError, ValidationError):
+            fields = json.loads(path.read_bytes())
+            if fields["format_version"] > FORMAT_VERSION:
+                raise UsageError(f"{self.folder} has format {fields['format_version']}; upgrade prereqflow")
+            return Manifest.model_validate(fields)
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             raise DataError(f"{path} is missing or damaged; restore it from a backup") from None
-        if manifest.format_version > FORMAT_VERSION:
-            raise DataError(f"{self.folder} has format {manifest.format_version}; upgrade prereqflow")
-        return manifest
 
     def faults(self) -> list[str]:
         """What differs from the manifest's checksums; nothing in a sound version."""

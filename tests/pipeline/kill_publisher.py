@@ -1,0 +1,44 @@
+"""Publish a second version into copies of a folder, dying by SIGKILL one step later each time.
+
+A step is a line of the publishing code after which the folder differs, or a file has been flushed.
+"""
+
+import itertools
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+from tests.pipeline.test_publish import SECOND
+from tests.published import publish_graph
+
+WATCHED = ("store/publish.py", "store/draft.py", "prereqflow/files.py")
+
+
+def die_at(step, out):
+    seen = {"state": None, "steps": 0}
+
+    def trace(frame, event, _):
+        if not frame.f_code.co_filename.endswith(WATCHED):
+            return None
+        state = sorted((str(path), path.stat().st_size) for path in out.rglob("*"))
+        if state != seen["state"] or (event == "return" and frame.f_code.co_name == "sync"):
+            seen.update(state=state, steps=seen["steps"] + 1)
+            if seen["steps"] == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return trace
+
+    sys.settrace(trace)
+    publish_graph(out, SECOND)
+
+
+if __name__ == "__main__":
+    original = Path(sys.argv[1])
+    for step in itertools.count(1):
+        out = shutil.copytree(original, original.with_name(f"killed-{step:03d}"))
+        if not (child := os.fork()):
+            die_at(step, out)
+            os._exit(0)
+        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != -signal.SIGKILL:
+            break

@@ -1,0 +1,109 @@
+"""Runs as separate processes: at once, killed, and on Dask."""
+
+import os
+import signal
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+import psutil
+
+from prereqflow.store.published import find
+from tests.pipeline.logs import in_force, responses, versions, write_log, write_settings
+from tests.servers import BIN, background, free_port, wait_until
+
+COURSES = ["a", "b", "c", "d"]
+
+
+def write_courses(extra=""):
+    write_log("log.csv", *(responses(seed=seed, course=course) for seed, course in enumerate(COURSES)))
+    write_settings("log.csv", extra=extra)
+
+
+def test_simultaneous_runs_give_one_version_a_course_term(server):
+    write_log()
+    # The third has a private folder of its own, so only the published folder's lock stands between them.
+    runs = [
+        ["--term", "fall"],
+        ["--term", "fall"],
+        ["--term", "fall", "--work", "other"],
+        ["--term", "spring"],
+    ]
+    processes = [subprocess.Popen([BIN / "prereqflow", "run", "log.csv", *words]) for words in runs]
+
+    assert [process.wait(timeout=600) for process in processes] == [0, 0, 0, 0]
+    assert versions() == ["default/fall/v0001", "default/spring/v0001"]
+    assert in_force() == {("default", "fall"): 1, ("default", "spring"): 1}
+
+
+def test_a_killed_run_leaves_no_process_or_lock_and_the_next_finishes(cli, tmp_path):
+    write_courses()
+    env = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    env["PREFECT_HOME"] = str(tmp_path / "prefect")
+    with background([BIN / "prereqflow", "run"], tmp_path / "run.log", env=env) as run:
+        wait_until(lambda: any(Path(".prereqflow").rglob("counts.json")))
+        children = psutil.Process(run.pid).children(recursive=True)
+        assert any("uvicorn" in child.cmdline() for child in children)
+        run.kill()
+        wait_until(lambda: not any(map(is_alive, children)), 60)
+
+    assert cli("run").code == 0
+    assert versions() == [f"{course}/default/v0001" for course in COURSES]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def build_or_die(job):
+    from prereqflow.pipeline.outcome import Outcome, Status
+
+    if job.course == "a":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return Outcome(job.course, job.term, Status.WAITING, "stood in for the flow")
+
+
+def test_a_course_term_that_kills_its_process_fails_alone(cli, monkeypatch):
+    from prereqflow.flows import nightly
+
+    write_courses("[execution]\nworkers = 2\n")
+    monkeypatch.setattr(nightly, "build_graph", build_or_die)
+
+    result = cli("run")
+
+    assert result.code == 1
+    assert "a / default: the process that built it died" in result.err
+    assert "1 failed, 3 waiting" in result.out
+
+
+def test_dask_publishes_the_same_graphs_and_survives_a_killed_worker(cli, tmp_path):
+    address = f"tcp://127.0.0.1:{free_port()}"
+    write_courses(f'[execution]\ndask_address = "{address}"\n')
+    loopback = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
+    with ExitStack() as stack:
+        stack.enter_context(
+            background([BIN / "dask", "scheduler", *loopback, address], tmp_path / "scheduler.log")
+        )
+        worker = [BIN / "dask", "worker", address, *loopback, "127.0.0.1", "--nthreads", 1, "--no-nanny"]
+        workers = [stack.enter_context(background(worker, tmp_path / f"worker{n}.log")) for n in range(2)]
+        run = stack.enter_context(background([BIN / "prereqflow", "run"], tmp_path / "run.log"))
+
+        def holds_a_course_term():
+            return any("locks/term-" in file.path for file in psutil.Process(workers[0].pid).open_files())
+
+        wait_until(holds_a_course_term)
+        workers[0].kill()
+        assert run.wait(timeout=600) == 0, (tmp_path / "run.log").read_text()
+
+    write_courses()
+    assert versions() == [f"{course}/default/v0001" for course in COURSES]
+    assert cli("run", "--out", "local", "--work", "local-work").code == 0
+    for course in COURSES:
+        on_dask, local = (find(Path(out), course) for out in ("published", "local"))
+        assert len(local.table("edges")) == 2
+        pd.testing.assert_frame_equal(on_dask.table("pairs"), local.table("pairs"))
+        assert on_dask.manifest().identity == local.manifest().identity
