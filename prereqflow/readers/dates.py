@@ -15,7 +15,7 @@ _NUMERIC = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\
 
 def create_days(connection: duckdb.DuckDBPyConnection, name: str, order: str | None) -> None:
     """Make the table `days`: each written day, and its other reading if the file leaves the order open."""
-    readings = {text: _readings(text) for text in distinct(connection, "day_part(moment)")}
+    readings = {text: _readings(text) for text in distinct(connection, "day_part(clean(time))")}
     order = order or _evident_order(readings, name)
     swappable = order is None and any(first != second for first, second in readings.values())
     rows = (

@@ -26,13 +26,12 @@ class Row(NamedTuple):
     text: str
 
 
-def text_encoding(path: Path) -> str:
-    """The encoding of a file, which only its start and the stretches that are not ASCII can tell."""
+def text_encoding(path: Path) -> str | None:
+    """None for a binary file. Only its start and the stretches that are not ASCII have anything to tell."""
     with path.open("rb") as stream:
         blocks = iter(lambda: stream.read(1 << 16) + stream.readline(MAX_LINE_LENGTH), b"")
         sample = next(blocks, b"") + b"".join(islice((block for block in blocks if not block.isascii()), 64))
-    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
-    return str(found["encoding"])
+    return chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)["encoding"]
 
 
 def read_lines(path: Path, encoding: str, name: str) -> Iterator[str]:

@@ -31,9 +31,8 @@ def _edges(table: Table) -> set[tuple[str, str]]:
     columns = header.find_columns(table, _COLUMNS)
     for column, spellings in _COLUMNS.items():
         if column not in columns:
-            near = header.nearest(table, spellings, columns)
-            hint = f'; the nearest is "{near}"' if near else ""
-            raise NoTable(f'{table.name} has no column "{column}"{hint}. Name them prerequisite and skill')
+            fault = header.no_column(table, column, spellings, columns)
+            raise NoTable(f"{fault}. A graph has the columns prerequisite and skill, and a row for each edge")
     pairs = []
     for line, cells in whole_rows(table):
         before, after = (cells[columns[column][0]] for column in _COLUMNS)

@@ -39,6 +39,7 @@ HIERARCHY = _names("problem_hierarchy, hierarchy")
 COURSE = _names("course, course_id, course_code, course_name")
 TERM = _names("term, term_id, term_code, term_name, semester")
 
+ALIKE = 0.7
 _AUTOMATIC_MODELS = {"single-kc", "unique-step"}
 
 
@@ -63,7 +64,7 @@ def find_columns(table: Table, names: Names) -> dict[str, list[int]]:
 
 
 def bracketed(table: Table, word: str) -> dict[str, list[int]]:
-    """Columns such as `KC (Textbook)` by the name in brackets, repeats included, even as pandas numbers them."""
+    """Columns such as `KC (Textbook)` by the name in brackets, with repeats, which pandas numbers."""
     pattern = re.compile(rf"{word}\s*\((.+)\)(?:[._]\d+)?", re.IGNORECASE)
     found: dict[str, list[int]] = {}
     for place, name in enumerate(table.header):
@@ -92,21 +93,27 @@ def choose_model(name: str, models: Collection[str], wanted: str | None) -> str 
     raise UsageError(f"{name} has no KC model {wanted}; {others}")
 
 
-def nearest(table: Table, spellings: Sequence[str], found: Mapping[str, Sequence[int]]) -> str | None:
-    """The unclaimed column whose name is most like one of `spellings`.
+def likeness(name: str, spellings: Sequence[str]) -> float:
+    """From 0 to 1, how like the nearest of `spellings` a column's name is."""
+    key = column_key(name)[:100]
+    return max(difflib.SequenceMatcher(None, key, column_key(spelling)).ratio() for spelling in spellings)
+
+
+def no_column(table: Table, name: str, spellings: Sequence[str], found: Mapping[str, Sequence[int]]) -> str:
+    """A sentence that names a missing column, and the unclaimed one that is most like it.
 
     Until two columns are known, the header may really be a row of data, and must not be quoted freely.
     """
     claimed = {place for places in found.values() for place in places}
     is_header = len(found) >= 2
-    scored = [
-        (difflib.SequenceMatcher(None, column_key(name), column_key(spelling)).ratio(), name)
-        for place, name in enumerate(table.header)
-        if name and place not in claimed and len(name) < 100 and (is_header or not re.search(r"[\d@]", name))
-        for spelling in spellings
+    others = [
+        (likeness(other, spellings), other)
+        for place, other in enumerate(table.header[:500])
+        if other and place not in claimed and (is_header or not re.search(r"[\d@]", other))
     ]
-    likeness, name = max(scored, default=(0.0, None))
-    return name if is_header or likeness >= 0.7 else None
+    alike, nearest = max(others, default=(0.0, ""))
+    hint = f'; the nearest is "{nearest}"' if nearest and (is_header or alike >= ALIKE) else ""
+    return f'{table.name} has no column "{name}"{hint}'
 
 
 def in_words(names: Sequence[str], most: int = 40) -> str:

@@ -5,18 +5,22 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from prereqflow.errors import DataError
+from prereqflow.errors import DataError, UsageError
 from prereqflow.readers import header
 from prereqflow.readers.formats import FORMATS, LONG, WIDE, Format
-from prereqflow.readers.q_matrix import QMatrix
+from prereqflow.readers.q_matrix import QMatrix, is_q_matrix
 from prereqflow.readers.scores import read_number
-from prereqflow.readers.table import NoTable, Table
+from prereqflow.readers.table import NoTable, Table, is_summary
 from prereqflow.readers.text import column_key
 from prereqflow.settings.reading import ReadSettings
 
 logger = logging.getLogger(__name__)
 
 Columns = dict[str, list[int]]
+
+
+class MissingColumn(DataError):
+    """A log that lacks a column, as opposed to a table that is no log at all."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class Layout:
     # A transaction export's hierarchy, a column a level.
     levels: Columns = field(default_factory=dict)
 
+    @property
+    def has_skill_column(self) -> bool:
+        return bool(self.columns.keys() & {"skill", "skill_id"})
+
 
 def known_keys(settings: ReadSettings, q_matrix: QMatrix | None) -> set[str]:
     """The column names by which a log's header is told from the rows around it."""
@@ -36,7 +44,7 @@ def known_keys(settings: ReadSettings, q_matrix: QMatrix | None) -> set[str]:
     return known - {""}
 
 
-def likeliest_format(table: Table) -> Format:
+def _likeliest_format(table: Table) -> Format:
     """The format whose signature the header has, or else most of whose columns."""
     keys = set(table.keys)
 
@@ -49,13 +57,15 @@ def likeliest_format(table: Table) -> Format:
 
 def find_layout(table: Table, settings: ReadSettings, q_matrix: QMatrix | None) -> Layout:
     mapping = {str(ours): theirs for ours, theirs in settings.columns.items()}
-    kind = likeliest_format(table)
+    kind = _likeliest_format(table)
     columns = _find(table, kind, mapping)
     missing = [column for column in kind.required if column not in columns]
     if missing and kind is LONG and (wide := _wide_columns(table, mapping, columns, q_matrix)):
         return Layout(WIDE, wide)
     if missing or any(theirs and ours not in columns for ours, theirs in mapping.items()):
         raise _missing_column(table, kind, mapping, columns)
+    if unused := [ours for ours, theirs in mapping.items() if theirs and ours not in kind.columns]:
+        raise UsageError(f"{table.name} is in the {kind.name} format, which has no {unused[0]} column to map")
     if kind is LONG:
         columns = _with_numbered_skills(table, _with_times(table, columns, mapping), mapping)
     levels = {} if "hierarchy" in columns else header.bracketed(table, "level")
@@ -80,27 +90,33 @@ def _missing_column(table: Table, kind: Format, mapping: Mapping[str, str], colu
     column = next(column for column in wanted if column not in columns)
     spellings = [mapping[column]] if mapping.get(column) else kind.columns[column]
     name = column if kind is LONG and not mapping.get(column) else spellings[0]
-    near = header.nearest(table, spellings, columns)
-    message = f'{table.name} has no column "{name}"' + (f'; the nearest is "{near}"' if near else "")
-    advice = f'Name the right one in the settings, as in columns = {{ {column} = "{near or "..."}" }}'
+    if "student" not in columns and is_q_matrix(table):
+        return NoTable(f"{table.name} is a Q-matrix, not a log; give it with --q-matrix")
     is_log = len(columns.keys() & {"student", "exercise", "score"}) >= 2
-    return (DataError if is_log else NoTable)(f"{message}. {advice}; `prereqflow init` suggests a mapping")
+    return (MissingColumn if is_log else NoTable)(
+        f"{header.no_column(table, name, spellings, columns)}. Name the right one in the settings, as in "
+        f'columns = {{ {column} = "..." }}; `prereqflow init` suggests a mapping'
+    )
 
 
 def _wide_columns(
     table: Table, mapping: Mapping[str, str], long: Columns, q_matrix: QMatrix | None
 ) -> Columns | None:
     """A gradebook's columns, or None if the table is not one."""
-    if "exercise" in long or mapping.keys() - WIDE.columns.keys():
+    if "exercise" in long or any(theirs and ours not in WIDE.columns for ours, theirs in mapping.items()):
         return None
     columns = _find(table, WIDE, mapping)
-    if "student" not in columns and "student" not in mapping and "" in table.header:
-        columns["student"] = [table.header.index("")]
+    if "student" not in columns and "student" not in mapping:
+        # Under any heading or none, the students are in the one column that is not an exercise.
+        rest = [place for place, name in enumerate(table.header) if not (q_matrix and q_matrix.find(name))]
+        if rest == [0] or table.header[0] == "":
+            columns["student"] = [0]
     if "student" not in columns:
         return None
     claimed = {place for places in columns.values() for place in places}
     others = [place for place, name in enumerate(table.header) if name and place not in claimed]
-    numeric = [place for place in others if _is_numeric(table.values(place))]
+    numeric = [place for place in others if is_numeric(table.values(place))]
+    numeric = [place for place in numeric if not is_summary([table.header[place]])]
     if q_matrix is None:
         return columns | {"score": numeric} if len(numeric) >= (4 if "score" in long else 2) else None
     exercises = [place for place in others if q_matrix.find(table.header[place])]
@@ -113,7 +129,8 @@ def _wide_columns(
     return columns | {"score": exercises} if exercises else None
 
 
-def _is_numeric(values: list[str]) -> bool:
+def is_numeric(values: list[str]) -> bool:
+    """Whether most of a column's first cells could be scores."""
     return 2 * sum(read_number(value) is None for value in values[:20]) < max(len(values[:20]), 1)
 
 

@@ -81,6 +81,17 @@ def read_q_matrix(path: Path, settings: ReadSettings, *, with_hierarchy: bool = 
     return read_first(path, header.keys_of(names), read, settings.encoding)
 
 
+def is_q_matrix(table: Table) -> bool:
+    """Whether a table has exercises and their skills, and no students."""
+    columns = header.find_columns(table, {**COLUMNS, "student": header.STUDENT, "score": header.SCORE})
+    if "exercise" not in columns or columns.keys() & {"student", "score"}:
+        return False
+    if "skill" in columns or header.bracketed(table, "kc"):
+        return True
+    others = [place for place in range(len(table.header)) if place != columns["exercise"][0]]
+    return len(others) > 1 and all(header.mark(cell) is not None for p in others for cell in table.values(p))
+
+
 def _tags(
     table: Table, columns: dict[str, list[int]], settings: ReadSettings
 ) -> tuple[list[_Tag], str | None]:
@@ -119,10 +130,9 @@ def _wide(table: Table, columns: dict[str, list[int]], rows: _Rows) -> Iterator[
         columns = {"exercise": [marks[0] - 1]}
     if not marks or not columns.keys() & {"exercise", "skill"} or (not claimed and len(marks) < 2):
         lacking = "skill" if claimed and "exercise" in columns else "exercise"
-        near = header.nearest(table, COLUMNS[lacking], columns)
         raise NoTable(
-            f'{table.name} has no column "{lacking}"' + (f'; the nearest is "{near}"' if near else "") + ". "
-            "A Q-matrix has the columns exercise and skill, or exercise and a column of 0 and 1 for each skill"
+            f"{header.no_column(table, lacking, COLUMNS[lacking], columns)}. A Q-matrix has the columns "
+            "exercise and skill, or exercise and a column of 0 and 1 for each skill"
         )
     for line, cells in rows:
         for place in marks:

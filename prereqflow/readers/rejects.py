@@ -14,6 +14,8 @@ NO_RESPONSE = "no exercise and no score"
 _HARMLESS = (NOTE, NO_RESPONSE)
 _ADVICE = {
     "unreadable time": 'If that column holds no dates, set columns = { time = "" }',
+    "unreadable problem view or attempt": 'If that column holds no counts, set columns = { attempt = "" }',
+    "unreadable position": 'If that column holds no order, set columns = { position = "" }',
     "score out of range": "If the scores have another scale, set score_scale or map max_score",
 }
 

@@ -10,7 +10,7 @@ import duckdb
 from prereqflow import db
 from prereqflow.errors import DataError
 from prereqflow.readers.lookups import create_lookup, distinct
-from prereqflow.readers.text import MISSING
+from prereqflow.readers.text import MISSING, clean
 
 _RIGHT = ("correct", "right", "true", "t", "yes", "y", "pass", "passed", "ok")
 _WRONG = ("incorrect", "wrong", "false", "f", "no", "n", "fail", "failed", "error", "bug")
@@ -27,6 +27,8 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 class UnknownScale(DataError):
     """Scores that do not run from 0 to 1, with nothing to say what they run to."""
 
+    score_range = (0.0, 1.0)
+
 
 class Number(NamedTuple):
     # None when the cell says that there is no score.
@@ -37,7 +39,7 @@ class Number(NamedTuple):
 
 def read_number(cell: str, *, thousands: bool = False) -> Number | None:
     """What a score's cell means, or None if it cannot be read."""
-    text = unicodedata.normalize("NFKC", cell).casefold().replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", clean(cell)).casefold().replace("\u2212", "-")
     for word in (text, text.removesuffix(".")):
         if word in _WORDS:
             return Number(_WORDS[word], True)
@@ -78,8 +80,10 @@ def infer_scale(connection: duckdb.DuckDBPyConnection, name: str, heading: str) 
         return 1.0
     if re.search(r"%|percent|pct", heading, re.IGNORECASE):
         return 100.0
-    raise UnknownScale(
+    error = UnknownScale(
         f"{name} has scores from {lowest:g} to {highest:g}, not from 0 to 1. Add a max_score column, or set "
         'score_scale (--score-scale) to the full mark, such as 100; to "range", for each exercise\'s lowest '
         'to highest; or to "above-mean", for 1 above the exercise\'s mean and 0 otherwise'
     )
+    error.score_range = (lowest, highest)
+    raise error

@@ -22,7 +22,7 @@ def read_first(path: Path, known: Collection[str], read: Callable[[Table], T], e
                 return read(open_table(part, known, encoding))
             except NoTable as refusal:
                 refusals.append(refusal)
-    raise DataError("\n".join(map(str, refusals)))
+    raise NoTable("\n".join(map(str, refusals)))
 
 
 def whole_rows(table: Table) -> Iterator[tuple[int, list[str]]]:

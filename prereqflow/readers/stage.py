@@ -10,7 +10,7 @@ import duckdb
 
 from prereqflow import db
 from prereqflow.errors import DataError, PrereqflowError, UsageError
-from prereqflow.readers import header
+from prereqflow.readers import header, parquet
 from prereqflow.readers.convert import convert
 from prereqflow.readers.layout import Layout, find_layout, known_keys
 from prereqflow.readers.load import load_by_line, load_regular
@@ -22,7 +22,7 @@ from prereqflow.readers.text import MISSING
 from prereqflow.readers.unpack import is_log_name, unpack
 from prereqflow.settings.reading import ReadSettings
 
-__all__ = ["Log", "find_logs", "is_log_name", "stage_file", "stage_log"]
+__all__ = ["Log", "find_logs", "is_log_name", "stage_file", "stage_log", "with_skills"]
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def stage_file(path: Path, settings: ReadSettings, folder: Path, *, label: str |
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         logs = find_logs(path, label or path.name, settings, q_matrix, Path(scratch))
         return [
-            stage_log(_with_skills(log, settings), settings, folder / f"staged-{number}.parquet")
+            stage_log(with_skills(log, settings), settings, folder / f"staged-{number}.parquet")
             for number, log in enumerate(logs)
         ]
 
@@ -67,7 +67,7 @@ def find_logs(
         except NoTable as refusal:
             refusals.append((part.name, str(refusal)))
     if not logs:
-        raise DataError("\n".join(reason for _, reason in refusals))
+        raise NoTable("\n".join(reason for _, reason in refusals))
     for skipped, _ in refusals:
         logger.warning("%s holds no log, so it is not read", skipped)
     return logs
@@ -84,7 +84,7 @@ def stage_log(log: Log, settings: ReadSettings, target: Path) -> Staged:
             raise PrereqflowError(f"{table.name} could not be staged: {error}") from None
         except duckdb.Error as error:
             # DuckDB's other messages may quote a row.
-            raise DataError(f"{table.name} could not be read ({type(error).__name__})") from None
+            raise DataError(f"{table.name} is damaged ({type(error).__name__}); export it again") from None
     rows, rejected = kept + len(rejects), target.with_name("rejected.csv")
     if rejects:
         keep_rejects(table, rejects, rejected)
@@ -97,14 +97,14 @@ def stage_log(log: Log, settings: ReadSettings, target: Path) -> Staged:
 def _write(
     connection: duckdb.DuckDBPyConnection, log: Log, settings: ReadSettings, scratch: Path, target: Path
 ) -> tuple[int, list[Reject]]:
-    connection.execute(f"set timezone = {db.literal(settings.time_zone)}; set memory_limit = '2GB'")
+    connection.execute(f"set timezone = {db.literal(settings.time_zone)}")
     connection.execute(db.query("staging/macros", missing=", ".join(map(db.literal, MISSING))))
     columns = ", ".join(f'"{name}"::{kind} as "{name}"' for name, kind in STAGED_COLUMNS.items())
-    copy = f"copy (select {columns} from checked_rows where fault is null) to {db.literal(target)} (format parquet)"
+    good_rows = f"select {columns} from checked_rows where fault is null"
 
     def write_good_rows() -> tuple[int, bool]:
         convert(connection, log.table, log.layout, log.q_matrix, settings)
-        [(kept,)] = connection.execute(copy).fetchall()
+        kept = parquet.write(connection, good_rows, target)
         return kept, [(kept,)] == connection.execute("select count(*) from source_rows").fetchall()
 
     if load_regular(connection, log.table, log.layout, scratch):
@@ -120,7 +120,7 @@ def _write(
     return kept, sorted(rejects)
 
 
-def _with_skills(log: Log, settings: ReadSettings) -> Log:
+def with_skills(log: Log, settings: ReadSettings) -> Log:
     """Settle where the log's skills come from: the Q-matrix, a KC model or a column."""
     layout, name = log.layout, log.table.name
     if settings.q_matrix and log.q_matrix:
@@ -128,7 +128,7 @@ def _with_skills(log: Log, settings: ReadSettings) -> Log:
         if "hierarchy" not in layout.columns and not layout.levels:
             q_matrix = read_q_matrix(settings.q_matrix, settings, with_hierarchy=False)
         return replace(log, q_matrix=q_matrix, kc_model=q_matrix.kc_model)
-    if settings.kc_model is None and layout.columns.keys() & {"skill", "skill_id"}:
+    if settings.kc_model is None and layout.has_skill_column:
         return log
     model = header.choose_model(name, layout.kc_models, settings.kc_model)
     if model is None:

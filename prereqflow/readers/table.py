@@ -1,6 +1,5 @@
 """A table of any kind of file: where its header is, and its rows as text."""
 
-import glob
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -8,11 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import duckdb
-
-from prereqflow import db
 from prereqflow.errors import DataError
-from prereqflow.readers import limits
+from prereqflow.readers import limits, parquet
 from prereqflow.readers.delimited import Row, read_lines, split_rows, text_encoding
 from prereqflow.readers.text import clean, column_key
 from prereqflow.readers.unpack import Part
@@ -20,7 +16,7 @@ from prereqflow.readers.unpack import Part
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 200
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "classaverage", "avg", "mean", "median"}
-FULL_MARKS = {"pointspossible", "maxscore", "maxpoints", "maxmarks", "maximum", "outof", "fullmarks"}
+_FULL_MARKS = {"pointspossible", "maxscore", "maxpoints", "maxmarks", "maximum", "outof", "fullmarks"}
 
 
 class NoTable(DataError):
@@ -53,13 +49,17 @@ class Table:
             lines = islice(read_lines(self.path, self.encoding, self.name), self.header_line, None)
             rows = split_rows(lines, self.separator, len(self.header), self.header_line + 1)
         else:
-            rows = _parquet_rows(self.path, self.name)
+            rows = parquet.read_rows(self.path, self.name)
         return (row for row in rows if not _is_blank(row))
 
 
 def open_table(part: Part, known: Collection[str], encoding: str | None = None) -> Table:
-    """Find the separator and the header: the row with most of the `known` column keys, or the first full one."""
-    table = _parquet_table(part) if part.is_parquet else _text_table(part, known, encoding)
+    """Find the separator and the header: the row with most `known` column keys, or the first full one."""
+    if part.is_parquet:
+        header = parquet.read_header(part.path, part.name)
+        table = Table(part.path, part.name, [_column_name(name) for name in header], [])
+    else:
+        table = _text_table(part, known, encoding)
     if len(table.header) > limits.MAX_COLUMNS:
         raise DataError(
             f"{table.name} has more than {limits.MAX_COLUMNS:,} columns; "
@@ -74,68 +74,22 @@ def fit(cells: list[str], width: int) -> list[str]:
     return cells[:width] + [""] * (width - len(cells))
 
 
-def label(cells: list[str]) -> str:
-    """The key of a row's first filled cell."""
-    return column_key(next((cell for cell in cells if cell.strip()), ""))
-
-
 def is_summary(cells: list[str]) -> bool:
     """Whether a row starts as the totals, averages or full marks of a spreadsheet do."""
-    return label(cells) in _SUMMARIES or label(cells) in FULL_MARKS
+    return _label(cells) in _SUMMARIES or is_full_marks(cells)
+
+
+def is_full_marks(cells: list[str]) -> bool:
+    return _label(cells) in _FULL_MARKS
 
 
 def is_comment(row: Row) -> bool:
     return row.cells[0].startswith(("#", "```")) and not any(row.cells[1:])
 
 
-def duckdb_path(path: Path) -> str:
-    """A path as a SQL string that DuckDB will not read as a glob or a URL."""
-    return db.literal(glob.escape(str(path.absolute())))
-
-
-def parquet_text(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[list[str], str]:
-    """A Parquet file's header, and a query for its rows: `line`, and each column as text in c0, c1..."""
-    source = f"read_parquet({duckdb_path(path)}, hive_partitioning = false)"
-    relation = connection.sql(f"from {source}")
-    cells = []
-    for number, kind in enumerate(map(str, relation.types)):
-        cell = f"#{number + 1}"
-        if kind.endswith("]"):
-            cell = f"array_to_string({cell}, '~~')"
-        elif kind == "TIMESTAMP WITH TIME ZONE":
-            cell += "::timestamp"
-        cells.append(f"{cell}::varchar as c{number}")
-    return relation.columns, f"select row_number() over () as line, {', '.join(cells)} from {source}"
-
-
-def damaged_parquet(name: str) -> DataError:
-    return DataError(f"{name} is a cut-off or damaged Parquet file; export or copy it again")
-
-
-def _parquet_table(part: Part) -> Table:
-    try:
-        with db.connect() as connection:
-            header, _ = parquet_text(connection, part.path)
-    except duckdb.Error:
-        raise damaged_parquet(part.name) from None
-    return Table(part.path, part.name, [_column_name(name) for name in header], [])
-
-
-def _parquet_rows(path: Path, name: str) -> Iterator[Row]:
-    try:
-        with db.connect() as connection:
-            connection.execute(parquet_text(connection, path)[1])
-            while batch := connection.fetchmany(1000):
-                for line, *values in batch:
-                    cells = [value or "" for value in values]
-                    yield Row(line, cells, "\t".join(cells) + "\n")
-    except duckdb.Error:
-        raise damaged_parquet(name) from None
-
-
 def _text_table(part: Part, known: Collection[str], encoding: str | None) -> Table:
     encoding = encoding or text_encoding(part.path)
-    if encoding == "None":
+    if encoding is None:
         raise DataError(f"{part.name} is not a table; give CSV, tab-separated text, Parquet or xlsx")
     lines = enumerate(read_lines(part.path, encoding, part.name), 1)
     start = list(
@@ -156,13 +110,20 @@ def _best_header(
     rows = {number: next(split_rows([line], separator)).cells for number, line in start}
     usual, agreeing = Counter(map(len, rows.values())).most_common(1)[0]
 
-    def rank(number: int) -> tuple[int, int]:
+    def rank(number: int) -> tuple[int, int, bool]:
         cells = rows[number]
+        names = len({key for key in map(column_key, cells) if key in known})
         filled = max((place for place, cell in enumerate(cells, 1) if cell.strip()), default=0)
-        return len({key for key in map(column_key, cells) if key in known}) * (filled > 1), min(filled, usual)
+        # One known word proves little: `correct` is also a score, and `Course` also starts a title.
+        return names if names > 1 else 0, min(filled, usual), _label(cells) in known
 
     line = max(rows, key=rank)
     return (rank(line)[0], agreeing * (usual > 1), usual), separator, line, rows[line]
+
+
+def _label(cells: list[str]) -> str:
+    """The key of a row's first filled cell."""
+    return column_key(next((cell for cell in cells if cell.strip()), ""))
 
 
 def _column_name(name: str) -> str:

@@ -2,11 +2,10 @@
 
 import codecs
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
 
-from prereqflow.settings.base import AnchoredPath, Section
+from prereqflow.settings.base import AnchoredPath, Section, TimeZone
 
 Column = Literal[
     "student",
@@ -41,7 +40,7 @@ class ReadSettings(Section):
     date_order: Literal["day-first", "month-first"] | None = None
     """How to read a date such as 01/02/2024. Needed only when no date in a file settles it, and the choice
     would change a term or an order."""
-    time_zone: str = "UTC"
+    time_zone: TimeZone = "UTC"
     """The zone of the calendar's dates, and of times that name none."""
     skill_separator: str | None = Field(default=None, min_length=1)
     """What separates several skills in one cell. `~~` always does; set `"~~"` to rule out any other."""
@@ -52,15 +51,6 @@ class ReadSettings(Section):
     """The encoding of text files, such as `"cp1251"`. UTF-8, UTF-16 and Windows-1252 need no setting."""
     max_bad_share: float = Field(default=0.01, ge=0, le=1)
     """The share of a file's rows that may be unreadable. Past it, the run stops."""
-
-    @field_validator("time_zone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (LookupError, ValueError, OSError):
-            raise ValueError(f"{name!r} is not a time zone; write one such as Europe/Paris") from None
-        return name
 
     @field_validator("encoding")
     @classmethod

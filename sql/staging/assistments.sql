@@ -37,8 +37,8 @@ select
     responses.student,
     responses.exercise,
     responses.score,
-    responses.moment,
-    responses.row_id as place,
+    responses.time,
+    responses.row_id as position,
     coalesce(whole_number(responses.row_id)::varchar, responses.row_id) as row_id,
     if(
         is_missing(responses.skill) or contains(responses.skill_id, '_'), named_lists.skill, responses.skill

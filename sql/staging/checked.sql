@@ -31,18 +31,18 @@ timed as (
     {% if odd_times %}
         select
             named.*,
-            clock_part(named.moment) as clock,
+            clock_part(clean(named.time)) as clock,
             coalesce(
                 written_time(days.calendar_day, clock),
-                numeric_time(try_cast(replace(named.moment, ',', '.') as double))
+                numeric_time(try_cast(replace(clean(named.time), ',', '.') as double))
             ) as local_time,
             written_time(days.swapped_day, clock) as swapped_time
         from named
-        left join days on day_part(named.moment) = days.cell
+        left join days on day_part(clean(named.time)) = days.cell
     {% else %}
         select
             *,
-            try_cast(moment as timestamp) as local_time,
+            try_cast(time as timestamp) as local_time,
             null as swapped_time
         from named
     {% endif %}
@@ -79,7 +79,7 @@ select
     step,
     skills,
     final_score as score,
-    local_time as "time",
+    local_time as time,
     swapped_time,
     row_id,
     coalesce(hierarchy || ' / ' || exercise, exercise) as problem,
@@ -92,9 +92,9 @@ select
         small_number(corrects) as corrects,
         small_number(incorrects) as incorrects,
     {% endif %}
-    whole_number(place) as "position",
+    whole_number(position) as position,
     case
-        when exercise is null and scaled.score is null then 'no exercise and no score'
+        when exercise is null and is_missing(scaled.score) then 'no exercise and no score'
         when student is null or student in ('NULL', '\N', '#N/A') then 'no student'
         when exercise is null then 'no exercise'
         when student like '%E+%' and regexp_full_match(student, '\d[.,]\d+E\+\d\d')
@@ -102,9 +102,9 @@ select
         when has_bad_score then 'unreadable score'
         when has_bad_maximum or maximum < 0 then 'unreadable maximum score'
         when final_score not between 0 and 1 then 'score out of range'
-        when local_time is null and not is_missing(moment) then 'unreadable time'
+        when local_time is null and not is_missing(time) then 'unreadable time'
         when small_number(scaled.problem_view) is null and not is_missing(scaled.problem_view)
             then 'unreadable problem view or attempt'
-        when whole_number(place) is null and not is_missing(place) then 'unreadable position'
+        when whole_number(position) is null and not is_missing(position) then 'unreadable position'
     end as fault
 from scaled

@@ -11,7 +11,7 @@ select
     skill,
     score,
     max_score,
-    moment,
-    place,
+    time,
+    position,
     row_id
 from cells

@@ -15,7 +15,7 @@ case
     else nullif(cell, '')
 end;
 
-create macro is_missing(cell) as cell is null or cell in ({{ missing }});
+create macro is_missing(cell) as coalesce(clean(cell), '') in ({{ missing }});
 
 create macro plain_number(cell) as if(isfinite(try_cast(cell as double)), try_cast(cell as double), null);
 
@@ -23,7 +23,7 @@ create macro odd_number(cell) as if(plain_number(cell) is null, cell, null);
 
 -- Spreadsheets also write 1,234 and 12,0.
 create macro whole_number(cell) as coalesce(
-    try_cast(cell as bigint), try_cast(regexp_replace(cell, '[, .](\d{3})|,0+$', '\1', 'g') as bigint)
+    try_cast(cell as bigint), try_cast(regexp_replace(clean(cell), '[, .](\d{3})|,0+$', '\1', 'g') as bigint)
 );
 
 create macro small_number(cell) as try_cast(whole_number(cell) as integer);

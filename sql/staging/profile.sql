@@ -3,5 +3,5 @@
 select
     bool_and(if(student like '%.0', regexp_full_match(student, '\d+\.0'), student is null)) as float_students,
     bool_and(if(exercise like '%.0', regexp_full_match(exercise, '\d+\.0'), exercise is null)) as float_exercises,
-    bool_or(not is_plain_time(moment)) as odd_times
+    bool_or(not is_plain_time(time)) as odd_times
 from source_rows

@@ -12,5 +12,5 @@ select
     score,
     corrects,
     incorrects,
-    moment
+    time
 from cells

@@ -12,7 +12,7 @@ select
     attempt,
     skill,
     score,
-    moment,
+    time,
     row_id,
     if(score ilike '%hint%', '0', null) as incorrects
 from cells

@@ -1,0 +1,184 @@
+"""`prereqflow init`: a commented settings file from a look at the user's logs."""
+
+import argparse
+import json
+import math
+import shlex
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+
+from prereqflow.errors import UsageError
+from prereqflow.ingest.paths import find_logs
+from prereqflow.readers.header import in_words, real_models
+from prereqflow.readers.layout import MissingColumn
+from prereqflow.readers.suggest import suggest_columns
+from prereqflow.readers.survey import Survey, survey_file
+from prereqflow.readers.table import NoTable
+from prereqflow.settings.matrix import MatrixSettings
+from prereqflow.settings.reading import ReadSettings
+from prereqflow.settings.source import SourceSettings
+from prereqflow.text import count, printable
+
+# Of each folder or glob.
+_FILES_READ = 10
+_TO_DO = "To do: "
+_MATRIX_KEYS = ("grain", "score", "repeats", "min_students_per_exercise", "min_students_per_skill")
+_OPENING = """\
+# Settings of prereqflow. Paths start at this file. A setting behind a # is a default or an example.
+
+# The published folder, which holds nothing about any one student, and the private one, which does.
+out = "published"
+work = ".prereqflow"
+
+# "mastery" reads what students know; "csps" and "eps" are the published methods.
+method = "mastery"
+"""
+
+
+@dataclass
+class _Source:
+    """What was found under one of the command's arguments."""
+
+    paths: list[Path] = field(default_factory=list)
+    q_matrices: list[Path] = field(default_factory=list)
+    surveys: list[Survey] = field(default_factory=list)
+    # A guess at the mapping, where a header is unknown.
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs="*", type=Path, metavar="LOG", help="files, folders or globs")
+    parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="for logs that name no skills")
+    parser.add_argument(
+        "--config", type=Path, default=Path("prereqflow.toml"), metavar="FILE", help="the file to write"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    config: Path = args.config
+    if config.exists():
+        raise UsageError(f"{config} exists already; move it away, or name another file with --config")
+    sources = [_look_at(entry) for entry in args.logs]
+    q_matrices = [args.q_matrix, *(path for source in sources for path in source.q_matrices)]
+    q_matrix = next(filter(None, q_matrices), None)
+    lines = [_OPENING]
+    for source in sources:
+        if source.paths:
+            lines += [*_source_lines(source, q_matrix, config.parent), ""]
+    if len(lines) == 1:
+        lines += [
+            f"# {_TO_DO}name your logs: files, folders or globs.",
+            "# [[sources]]",
+            '# paths = ["logs"]',
+            "",
+        ]
+    with config.open("x", encoding="utf-8") as stream:
+        stream.write("\n".join([*lines, *_matrix_lines(), ""]))
+    print(f"Wrote {config}")
+    for line in dict.fromkeys(lines):
+        if line.startswith(f"# {_TO_DO}"):
+            print(line.removeprefix("# "))
+    print(f"Then run: prereqflow run --config {shlex.quote(str(config))}")
+
+
+def _look_at(entry: Path) -> _Source:
+    files = find_logs(SourceSettings(paths=(entry,)))
+    source, logs, unknown = _Source(), files[_FILES_READ:], []
+    for path in files[:_FILES_READ]:
+        try:
+            survey = survey_file(path, ReadSettings())
+        except NoTable:
+            unknown.append(path)
+            continue
+        except MissingColumn:
+            source.columns = suggest_columns(path)
+            logs.append(path)
+            continue
+        if survey.is_log:
+            logs.append(path)
+            source.surveys.append(survey)
+        else:
+            source.q_matrices.append(path)
+    if unknown and not logs:
+        source.columns, logs = suggest_columns(unknown[0]), unknown
+    # A folder with other tables in it, such as a reference graph, cannot be a source as a whole.
+    source.paths = [entry] if len(logs) == len(files) else sorted(logs)
+    return source
+
+
+def _source_lines(source: _Source, q_matrix: Path | None, folder: Path) -> Iterator[str]:
+    surveys = source.surveys
+    for survey in surveys:
+        counts = f"{count(survey.rows, 'row')}, {count(survey.students, 'student')}"
+        yield f"# {printable(survey.name)}: {survey.format}, {counts}"
+    yield "[[sources]]"
+    yield f"paths = {_toml([_relative(path, folder) for path in source.paths])}"
+    if source.columns:
+        yield f"# {_TO_DO}the header is not a known one; check this guess at its columns and remove its #."
+        pairs = (f"{ours} = {_toml(theirs)}" for ours, theirs in source.columns.items())
+        yield f"# columns = {{ {', '.join(pairs)} }}"
+    yield from _skill_lines(surveys, q_matrix and _relative(q_matrix, folder))
+    if scores := next((survey.unscaled_scores for survey in surveys if survey.unscaled_scores), None):
+        lowest, highest = scores
+        yield f"# {_TO_DO}scores run from {lowest:g} to {highest:g}; set score_scale."
+        yield '# It is the full mark, "range" (each exercise from its lowest to its highest) or "above-mean".'
+        yield f"# score_scale = {math.ceil(highest) if lowest >= 0 else _toml('above-mean')}"
+    if any(survey.ambiguous_dates for survey in surveys):
+        yield f'# {_TO_DO}dates may be "day-first" or "month-first"; set date_order.'
+        yield '# date_order = "day-first"'
+    yield from _course_term_lines(surveys)
+
+
+def _skill_lines(surveys: list[Survey], q_matrix: str | None) -> Iterator[str]:
+    models = real_models(dict.fromkeys(model for survey in surveys for model in survey.kc_models))
+    if q_matrix:
+        yield f"q_matrix = {_toml(q_matrix)}"
+    elif len(models) == 1:
+        yield f"kc_model = {_toml(models[0])}"
+    elif models:
+        yield f"# {_TO_DO}choose the KC model whose tags are the skills."
+        yield from (f"# kc_model = {_toml(model)}" for model in models)
+    elif not surveys or any(survey.skills is None for survey in surveys):
+        note = f"{_TO_DO}the log names no skills; give" if surveys else "If the log names no skills, give"
+        yield f"# {note} a Q-matrix, with the columns exercise and skill."
+        yield '# q_matrix = "q_matrix.csv"'
+
+
+def _course_term_lines(surveys: list[Survey]) -> Iterator[str]:
+    found = {
+        "course": sorted({course for survey in surveys for course in survey.courses}),
+        "term": sorted({term for survey in surveys for term in survey.terms}),
+    }
+    for key, names in found.items():
+        if names:
+            yield f"# The log's own column gives the {key}: {printable(in_words(names, 10))}."
+        else:
+            yield f"# {key} = {_toml('default')}"
+    days = sorted(day for survey in surveys for day in (survey.first_day, survey.last_day) if day)
+    if days and not found["term"]:
+        yield "# In place of one term, a calendar splits the log by date. These are its first and last days."
+        yield f'# calendar = [{{ term = "{days[0][:4]}", start = {days[0]}, end = {days[-1]} }}]'
+        yield '# time_zone = "UTC"'
+
+
+def _matrix_lines() -> Iterator[str]:
+    yield "[matrix]"
+    for key in _MATRIX_KEYS:
+        setting = MatrixSettings.model_fields[key]
+        yield from textwrap.wrap(setting.description or "", 110, initial_indent="# ", subsequent_indent="# ")
+        choices = ", ".join(map(_toml, get_args(setting.annotation)))
+        yield f"# {key} = {_toml(setting.default)}" + (f"  # one of {choices}" if choices else "")
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """A path as seen from the settings file if it lies below it, and otherwise in full."""
+    path, folder = path.resolve(), folder.resolve()
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def _toml(value: object) -> str:
+    """JSON's text, numbers and lists are TOML's too."""
+    return json.dumps(value, ensure_ascii=False)
