@@ -36,15 +36,13 @@ def connection_fault(message: str) -> PrereqflowError:
 
 def query_fault(sqlstate: str, message: str) -> PrereqflowError:
     if sqlstate.startswith(_TRANSIENT_STATES):
-        return TransientError(
-            f"the database broke off the query (SQLSTATE {sqlstate}), so none of it was used; run again"
-        )
+        return TransientError("the database broke off the query, so none of it was used; run again")
     if sqlstate == "25006":
         return UsageError(WRITES)
     # Errors of syntax and access are raised before any row is read, so they can only quote the query.
     if sqlstate.startswith(("42", "3F", "0A")):
         return wrong_query(message)
-    return DataError(f"{BAD_VALUE} (SQLSTATE {sqlstate})" if sqlstate else BAD_VALUE)
+    return DataError(BAD_VALUE)
 
 
 def wrong_query(message: str) -> UsageError:

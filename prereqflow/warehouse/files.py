@@ -46,7 +46,7 @@ def _read_duckdb(database: Path, statement: Statement, spill: Path) -> Batches:
         # A read-only database does not stop `copy ... to` or `install`.
         if [parsed.type for parsed in connection.extract_statements(text)] != [duckdb.StatementType.SELECT]:
             raise UsageError(WRITES)
-        yield from connection.execute(text, statement.values).to_arrow_reader(BATCH_ROWS)
+        yield from connection.sql(text, params=statement.values).to_arrow_reader(BATCH_ROWS)
 
 
 def _fault(database: Path, error: Exception) -> PrereqflowError:

@@ -1,5 +1,6 @@
 """PostgreSQL, streamed as Arrow through ADBC."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -9,8 +10,16 @@ from prereqflow.errors import PrereqflowError
 from prereqflow.warehouse.faults import connection_fault, query_fault
 from prereqflow.warehouse.statement import Batches, Statement, missing_extra
 
-_CONNECTION_LOST = "08006"
-_CONNECT_SECONDS = 30
+# Without these, a server that vanishes holds up the run for hours.
+_DEFAULT_OPTIONS = {"connect_timeout": 30, "keepalives_idle": 60}
+# Once rows flow the driver gives no SQLSTATE, only the server's message. With none, the connection was lost.
+_STATE_OF_MESSAGE = {
+    r"ERROR: +cannot execute .* in a read-only transaction": "25006",
+    r"ERROR: +(canceling statement|deadlock detected|out of memory|could not (write|serialize))": "57000",
+    r"ERROR: +permission denied": "42501",
+    r"ERROR: ": "22000",
+    r"": "08006",
+}
 
 
 def stream(url: str, statement: Statement) -> Batches:
@@ -19,8 +28,9 @@ def stream(url: str, statement: Statement) -> Batches:
     except ImportError:
         raise missing_extra("postgres") from None
 
-    if "connect_timeout=" not in url:
-        url += f"{'&' if '?' in url else '?'}connect_timeout={_CONNECT_SECONDS}"
+    for option, value in _DEFAULT_OPTIONS.items():
+        if f"{option}=" not in url:
+            url += f"{'&' if '?' in url else '?'}{option}={value}"
     fault: PrereqflowError | None = None
     connection = None
     try:
@@ -30,7 +40,7 @@ def stream(url: str, statement: Statement) -> Batches:
         if connection is None:
             fault = connection_fault(str(error))
         else:
-            fault = query_fault(getattr(error, "sqlstate", None) or _CONNECTION_LOST, str(error))
+            fault = query_fault(_sqlstate(error), str(error))
     finally:
         if connection is not None:
             with suppress(dbapi.Error):
@@ -40,10 +50,16 @@ def stream(url: str, statement: Statement) -> Batches:
         raise fault
 
 
+def _sqlstate(error: Exception) -> str:
+    guesses = (state for pattern, state in _STATE_OF_MESSAGE.items() if re.search(pattern, str(error)))
+    return getattr(error, "sqlstate", None) or next(guesses)
+
+
 def _read(connection: Any, statement: Statement) -> Batches:
     with connection.cursor() as cursor:
         cursor.execute("set transaction read only")
-        # The driver streams only a query without parameters, so they are bound to settings that it reads.
+        # Given parameters, the driver holds the whole result in memory. So they are bound to settings of
+        # the transaction, which the query reads.
         for name, value in statement.values.items():
             cursor.execute(f"select set_config('prereqflow.{name}', $1, true)", [value])
             cursor.fetchall()

@@ -1,0 +1,83 @@
+"""From a raw KDD Cup log to the matrices: beside a bare read and a pandas script, and at scale."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from benchmarks.timing import Row, time_call
+from prereqflow.ingest.sources import ingest
+from prereqflow.matrices import build_matrices
+from prereqflow.settings.matrix import MatrixSettings
+from prereqflow.settings.source import SourceSettings
+from prereqflow.simulate import simulate_log
+
+# With this course a student has about as many rows as one in Algebra 2005-2006.
+_COURSE = {"exercises": 3_000, "skills": 100}
+_ROWS_A_STUDENT = 1_300
+
+
+def rows(scratch: Path, quick: bool) -> Iterator[Row]:
+    scale = 10 if quick else 1
+    log = _simulate(scratch / "algebra", 800_000 // scale)
+    ours, bare, script = (time_call(work, log, repeats=3) for work in (to_matrices, bare_read, pandas_script))
+    work = f"Raw log to matrices, {ours.value:,} rows"
+    slower, faster = ours.seconds / bare.seconds, script.seconds / ours.seconds
+    yield Row(work, ours, "DuckDB read_csv", bare, f"{slower:.1f}x the time", "at most 3x", slower <= 3)
+    yield Row(work, ours, "a pandas script", script, f"{faster:.1f}x faster", "at least 3x", faster >= 3)
+
+    timings = []
+    for size in (2_000_000, 20_000_000):
+        log = _simulate(scratch / "large", size // scale)
+        timings.append(time_call(to_matrices, log))
+        shutil.rmtree(log.parent)
+    small, large = timings
+    growth = large.seconds / small.seconds
+    yield Row(
+        f"Raw log to matrices, {large.value:,} rows",
+        large,
+        f"{small.value:,} rows",
+        small,
+        f"{growth:.1f}x the time",
+        "at most 12x, under 4 GB",
+        growth <= 12 and large.peak_mb < 4_000,
+    )
+
+
+def _simulate(folder: Path, size: int) -> Path:
+    return simulate_log(folder, seed=0, students=size // _ROWS_A_STUDENT, **_COURSE).log
+
+
+def to_matrices(log: str) -> int:
+    with tempfile.TemporaryDirectory(dir=Path(log).parent) as work:
+        [term] = ingest(SourceSettings(paths=[log]), Path(work) / "source").terms
+        build_matrices(term.path, MatrixSettings(), Path(work) / "term.duckdb")
+    return term.rows
+
+
+def bare_read(log: str) -> None:
+    duckdb.connect().execute("create table log as select * from read_csv(?)", [log])
+
+
+def pandas_script(log: str) -> int:
+    """What an analyst would write for the same three tables, with no checks and no cache."""
+    names = {"Anon Student Id": "student", "KC(Default)": "skills", "Correct First Attempt": "score"}
+    steps = pd.read_csv(log, sep="\t", parse_dates=["First Transaction Time"]).rename(columns=names)
+    steps = steps.dropna(subset=["skills", "score"]).drop_duplicates(steps.columns.drop("Row"))
+    steps["exercise"] = steps["Problem Hierarchy"] + " / " + steps["Problem Name"] + " " + steps["skills"]
+    responses = steps.groupby(["student", "exercise"], as_index=False)["score"].mean()
+    responses = responses[responses.groupby("exercise")["student"].transform("size") >= 10]
+
+    tagged = steps.assign(skill=steps["skills"].str.split("~~")).explode("skill")
+    q_matrix = tagged[["exercise", "skill"]].drop_duplicates()
+    met = tagged.groupby(["student", "skill"], as_index=False).agg(time=("First Transaction Time", "min"))
+    pairs = met.merge(met, on="student").query("skill_x < skill_y and time_x != time_y")
+    order = (
+        (pairs["time_x"] < pairs["time_y"])
+        .groupby([pairs["skill_x"], pairs["skill_y"]])
+        .agg(["size", "mean"])
+    )
+    return len(responses) + len(q_matrix) + len(order)
