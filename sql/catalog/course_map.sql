@@ -2,5 +2,4 @@
 create or replace view course_map as
 select all_course_map.*
 from current_versions
-inner join all_course_map using (course, term, version)
-order by all;
+inner join all_course_map using (course, term, version);

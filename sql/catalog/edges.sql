@@ -2,5 +2,4 @@
 create or replace view edges as
 select all_edges.*
 from current_versions
-inner join all_edges using (course, term, version)
-order by all;
+inner join all_edges using (course, term, version);

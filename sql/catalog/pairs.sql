@@ -2,5 +2,4 @@
 create or replace view pairs as
 select all_pairs.*
 from current_versions
-inner join all_pairs using (course, term, version)
-order by all;
+inner join all_pairs using (course, term, version);

@@ -2,5 +2,4 @@
 create or replace view q_matrix as
 select all_q_matrix.*
 from current_versions
-inner join all_q_matrix using (course, term, version)
-order by all;
+inner join all_q_matrix using (course, term, version);

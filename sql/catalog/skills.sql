@@ -2,5 +2,4 @@
 create or replace view skills as
 select all_skills.*
 from current_versions
-inner join all_skills using (course, term, version)
-order by all;
+inner join all_skills using (course, term, version);

@@ -1,0 +1,92 @@
+import networkx as nx
+import pytest
+
+from prereqflow.analysis.changes import compare_graphs
+from prereqflow.store.publish import roll_back
+from tests.outputs.graphs import complete_graph, random_graph, with_pair, with_required, with_suggestive
+from tests.published import publish_graph
+
+
+def rows(connection, sql, *values):
+    return connection.execute(sql, values).fetchall()
+
+
+def distances(dag, skill):
+    return {other: steps for other, steps in nx.shortest_path_length(dag, skill).items() if other != skill}
+
+
+@pytest.mark.parametrize(
+    ("seed", "skills", "density"), [(0, 6, 0), (1, 12, 0.15), (2, 12, 0.5), (3, 30, 0.1), (4, 200, 0.3)]
+)
+def test_walks_agree_with_networkx(tmp_path, catalog, seed, skills, density):
+    graph = random_graph(seed, skills, density)
+    # The same skills in an older version, another term and another course must not leak in.
+    for course, term in (("c", "t"), ("c", "other"), ("other", "t")):
+        publish_graph(tmp_path, random_graph(99, 6, 0.9), course, term)
+    publish_graph(tmp_path, graph, "c", "t")
+    dag = graph.to_networkx()
+    with catalog(tmp_path) as connection:
+        for skill in list(dag)[:12]:
+            before = rows(connection, "select prerequisite, depth from prerequisites_of('c', 't', ?)", skill)
+            after = rows(connection, "select skill, depth from unlocked_by('c', 't', ?)", skill)
+            assert sorted(before) == sorted(distances(dag.reverse(copy=False), skill).items())
+            assert sorted(after) == sorted(distances(dag, skill).items())
+        order = rows(connection, "select position, skill, stage from teaching_order('c', 't')")
+    stages = enumerate(nx.topological_generations(dag), 1)
+    expected = [(skill, stage) for stage, layer in stages for skill in sorted(layer)]
+    assert order == [(position, *row) for position, row in enumerate(expected, 1)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_changes_agree_with_diff(tmp_path, catalog, seed):
+    old = random_graph(seed, 9, 0.4)
+    links = list(zip(old.edges["prerequisite"], old.edges["skill"], strict=True))
+    graphs = [old, with_suggestive(old, *links[0]), random_graph(seed + 10, 8, 0.4)]
+    for graph in graphs:
+        publish_graph(tmp_path, graph, "c", "t")
+    publish_graph(tmp_path, old, "c", "u")
+    with catalog(tmp_path) as connection:
+        for call, before, after in [
+            ("version_changes('c', 't', 1, 2)", 0, 1),
+            ("version_changes('c', 't', 1, 3)", 0, 2),
+            ("term_changes('c', 't', 'u')", 2, 0),
+        ]:
+            changes = compare_graphs(graphs[before], graphs[after])[["prerequisite", "skill", "change"]]
+            found = rows(connection, f"select prerequisite, skill, change from {call}")
+            assert found
+            assert found == sorted(changes.itertuples(index=False, name=None))
+
+
+def test_recurring_edges_count_only_evidence_and_terms_that_could_show_it(tmp_path, catalog):
+    both = complete_graph([("a", "b"), ("b", "c")])
+    terms = [
+        both,
+        with_required(with_suggestive(both, "a", "b"), "b", "c"),
+        complete_graph([], "abc"),
+        with_pair(complete_graph([], "abc"), "a", "b", verdict="too little data"),
+    ]
+    for number, graph in enumerate(terms):
+        publish_graph(tmp_path, graph, "c", f"t{number}")
+    with catalog(tmp_path) as connection:
+        found = rows(connection, "from recurring_edges('c')")
+    assert found == [("a", "b", 2, 1, 3, pytest.approx((0.97 + 0.6) / 2), ["t0", "t1"])]
+
+
+def test_an_open_session_follows_new_versions_and_rollbacks(tmp_path, catalog):
+    publish_graph(tmp_path, complete_graph([], "ab"))
+    with catalog(tmp_path) as connection:
+        assert rows(connection, "from edges") == []
+        publish_graph(tmp_path, complete_graph([("a", "b")]))
+        assert rows(connection, "select version, prerequisite from edges") == [(2, "a")]
+        roll_back(tmp_path, None, None, 1)
+        assert rows(connection, "from edges") == []
+        assert rows(connection, "select version from all_edges") == [(2,)]
+
+
+def test_the_catalog_runs_twice_and_comments_on_everything(algebra, catalog):
+    with catalog(algebra) as connection:
+        connection.execute((algebra / "catalog.sql").read_text())
+        columns = rows(connection, "select comment from duckdb_columns() where not internal")
+        macros = rows(connection, "select comment from duckdb_functions() where not internal")
+    assert columns and macros
+    assert all(comment for (comment,) in columns + macros)
