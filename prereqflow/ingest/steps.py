@@ -1,6 +1,7 @@
 """From the graded rows of one course term to its steps."""
 
 import glob
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -22,16 +23,28 @@ def workspace(target: Path) -> DuckDBPyConnection:
     return db.connect(spill=spill)
 
 
-def write_steps(connection: DuckDBPyConnection, path: Path) -> dict[str, int]:
-    """Write the steps of `term_rows`, which came in `deliveries`, and count the rows left out by reason."""
-    connection.execute(f"create or replace table crowded as {db.query('steps/crowded')}")
-    connection.execute(f"create or replace table judged as {db.query('steps/overlaps')}")
-    connection.execute("create or replace view staged as select * from judged")
-    connection.execute(
-        f"create or replace table rolled_up as {db.query('steps/roll_up', grain='step')} limit 0"
-    )
+def write_steps(connection: DuckDBPyConnection, path: Path, whole_file: Path | None) -> dict[str, int]:
+    """Write the steps of `term_rows`, which came in `deliveries`, and count the rows left out by reason.
 
+    `whole_file` is a staged file that holds those rows and no other, if there is one.
+    """
+    [(crowded,)] = connection.execute(
+        f"create or replace table crowded as {db.query('steps/crowded')}"
+    ).fetchall()
+    if whole_file and not crowded:
+        shutil.copyfile(whole_file, path)
+        return {}
+    left_out = _settle_crowded(connection) if crowded else {}
+    steps = db.query("steps/steps", has_crowded=crowded > 0)
+    connection.execute(f"copy ({steps}) to {db.literal(path)} (format parquet)")
+    return left_out
+
+
+def _settle_crowded(connection: DuckDBPyConnection) -> dict[str, int]:
+    """Drop copies and corrected rows, and roll the rest up into `rolled_up`."""
+    connection.execute(f"create table judged as {db.query('steps/overlaps')}")
     left_out: Counter[str] = Counter()
+    target = "create or replace table rolled_up as"
     tally = "select left_out, grain, count(*) from judged group by all order by left_out nulls last, grain"
     for reason, grain, rows in connection.execute(tally).fetchall():
         if reason:
@@ -39,12 +52,11 @@ def write_steps(connection: DuckDBPyConnection, path: Path) -> dict[str, int]:
             continue
         kept = f"select * from judged where left_out is null and grain = {db.literal(grain)}"
         connection.execute(f"create or replace view staged as {kept}")
-        roll_up = db.query("steps/roll_up", grain=grain)
-        [(steps,)] = connection.execute(f"insert into rolled_up {roll_up}").fetchall()
+        [(steps,)] = connection.execute(f"{target} {db.query('steps/roll_up', grain=grain)}").fetchall()
+        target = "insert into rolled_up"
         if steps < rows:
             left_out[_ROLLED_UP[grain]] = rows - steps
     connection.execute("drop table judged")
-    connection.execute(f"copy ({db.query('steps/steps')}) to {db.literal(path)} (format parquet)")
     return dict(left_out)
 
 

@@ -28,7 +28,7 @@ def build_terms(
         with workspace(cache.scratch / "terms") as connection:
             for name in _each_term(connection, stale, source, cache):
                 _refuse_unknown_order(connection, stale[name])
-                cache.new.terms[keys[name]] = _build_term(connection, name, earlier, cache)
+                cache.new.terms[keys[name]] = _build_term(connection, name, stale[name], earlier, cache)
     return {name: cache.new.terms[key] for name, key in keys.items()}
 
 
@@ -63,10 +63,12 @@ def _refuse_unknown_order(connection: DuckDBPyConnection, feed: Feed) -> None:
 
 
 def _build_term(
-    connection: DuckDBPyConnection, name: CourseTerm, earlier: dict[str, Steps], cache: Cache
+    connection: DuckDBPyConnection, name: CourseTerm, feed: Feed, earlier: dict[str, Steps], cache: Cache
 ) -> Steps:
     written = cache.scratch / "steps.parquet"
-    left_out = write_steps(connection, written)
+    (delivery, part), *others = feed
+    is_whole_file = not others and len(delivery.table.parts) == 1 and part.graded == part.rows
+    left_out = write_steps(connection, written, cache.folder / delivery.table.path if is_whole_file else None)
     _, digest = measure_steps(connection, written)
     # Named by content, so that a run which still reads the old steps is never handed other ones.
     path = f"terms/{value_digest(name, digest)[:32]}.parquet"

@@ -45,9 +45,7 @@ def build_matrices(steps: Path, settings: MatrixSettings, database: Path) -> Mat
     with workspace(database) as connection:
         connection.execute(f"attach {db.literal(partial)} as course_term; use course_term")
         path = db.literal(glob.escape(str(steps.absolute())))
-        connection.execute(
-            f"create view steps as select * from read_parquet({path}, hive_partitioning = false)"
-        )
+        connection.execute(f"create view steps as {db.query('matrix/steps', path=path)}")
         counts = build_tables(connection, settings)
         connection.execute("checkpoint course_term")
     partial.replace(database)
@@ -65,6 +63,7 @@ def build_tables(connection: DuckDBPyConnection, settings: MatrixSettings) -> Ma
     def count(expression: str, table: str) -> int:
         return int(connection.execute(f"select coalesce({expression}, 0) from {table}").fetchall()[0][0])
 
+    make("tag_counts")
     names = _name_skills(connection, settings)
     connection.execute(f"create table students as {db.query('matrix/students')}")
     make("tag_sets")
@@ -112,7 +111,7 @@ def build_tables(connection: DuckDBPyConnection, settings: MatrixSettings) -> Ma
 
 
 def _name_skills(connection: DuckDBPyConnection, settings: MatrixSettings) -> SkillNames:
-    tags = connection.execute("select distinct unnest(skills) from steps").fetchall()
+    tags = connection.execute("select distinct unnest(tags) from tag_counts").fetchall()
     names = name_skills([tag for (tag,) in tags], settings)
     table = {
         "tag": pa.array(names.by_tag, pa.string()),

@@ -30,7 +30,9 @@ def apply_minimums(
         steps.update(removed)
         if any(removed.values()):
             continue
-        counts = connection.execute(db.query("matrix/skill_counts")).fetchall()
+        counts = connection.execute(
+            db.query("matrix/skill_counts"), {"min_students": settings.min_students_per_skill}
+        ).fetchall()
         thin = {skill: reason for skill, *count in counts if (reason := _why_left_out(settings, *count))}
         if not thin:
             break
@@ -56,9 +58,9 @@ def _remove_cells(connection: DuckDBPyConnection, condition: str) -> int:
 
 
 def _why_left_out(
-    settings: MatrixSettings, students: int, exercises: int, lowest: float, highest: float
+    settings: MatrixSettings, has_students: bool, exercises: int, lowest: float, highest: float
 ) -> str | None:
-    if students < settings.min_students_per_skill:
+    if not has_students:
         return f"fewer than {settings.min_students_per_skill} students (min_students_per_skill)"
     if exercises < settings.min_exercises_per_skill:
         return f"fewer than {settings.min_exercises_per_skill} exercises (min_exercises_per_skill)"

@@ -1,10 +1,43 @@
--- One row per skill that still has responses: how widely it is measured, and the range of its scores.
+-- One row per skill that still has responses: its exercises, its range of scores, and whether it has
+-- $min_students. Students are counted only for skills that no single exercise settles that for.
+with by_exercise as (
+    select
+        exercise_id,
+        count(*) as students,
+        min(score) as lowest,
+        max(score) as highest
+    from cells
+    group by exercise_id
+),
+
+by_skill as (
+    select
+        needs.skill,
+        max(by_exercise.students) >= $min_students as is_settled,
+        count(*) as exercises,
+        min(by_exercise.lowest) as lowest,
+        max(by_exercise.highest) as highest
+    from by_exercise
+    inner join needs on by_exercise.exercise_id = needs.exercise_id
+    group by needs.skill
+),
+
+unsettled as (
+    select
+        needs.skill,
+        count(distinct cells.student_id) as students
+    from by_skill
+    inner join needs on by_skill.skill = needs.skill
+    inner join cells on needs.exercise_id = cells.exercise_id
+    where not by_skill.is_settled
+    group by needs.skill
+)
+
 select
-    needs.skill,
-    count(distinct cells.student_id) as students,
-    count(distinct cells.exercise_id) as exercises,
-    min(cells.score) as lowest,
-    max(cells.score) as highest
-from cells
-inner join needs on cells.exercise_id = needs.exercise_id
-group by needs.skill
+    by_skill.skill,
+    by_skill.is_settled or unsettled.students >= $min_students as has_students,
+    by_skill.exercises,
+    by_skill.lowest,
+    by_skill.highest
+from by_skill
+left join unsettled on by_skill.skill = unsettled.skill

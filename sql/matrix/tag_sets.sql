@@ -1,17 +1,9 @@
 -- One row per set of tags in the log: the skills that it stands for, or why its steps are left out.
-with counted as (
-    select
-        skills as tags,
-        count(*) as steps
-    from steps
-    group by tags
-),
-
-single_tags as (
+with single_tags as (
     select
         tags,
         unnest(tags) as tag
-    from counted
+    from tag_counts
 ),
 
 named as (
@@ -24,11 +16,11 @@ named as (
 )
 
 select
-    counted.tags,
-    counted.steps,
+    tag_counts.tags,
+    tag_counts.steps,
     named.skills,
     (dense_rank() over (order by named.skills))::integer as skill_set,
     named.tags is not null as is_tagged,
     named.skills is not null as is_kept
-from counted
-left join named on counted.tags = named.tags
+from tag_counts
+left join named on tag_counts.tags = named.tags

@@ -1,0 +1,6 @@
+-- One row per set of tags in the log.
+select
+    skills as tags,
+    count(*) as steps
+from steps
+group by tags
