@@ -35,9 +35,9 @@ def sigmoid(x: single) -> single:
 
 @inline
 def log_likelihood(score: single, logit: single) -> single:
-    """`score * log(p) + (1 - score) * log(1 - p)`, with `log(1 + z)` as the series of `2 atanh(z / (2 + z))`."""
-    z = exp(-abs(logit))
-    u = z / (single(2) + z)
-    v = u * u
-    log1p = u * (single(2) + v * (single(2 / 3) + v * (single(2 / 5) + v * single(2 / 7))))
-    return score * logit - max(logit, ZERO) - log1p
+    """`score * log(p) + (1 - score) * log(1 - p)`, to within 0.001."""
+    y = min(abs(logit), single(10))
+    # A least-squares fit to the fourth root of `log(1 + exp(-y))`.
+    root = single(4.0990476e-3) + y * (single(-4.9610235e-4) + y * single(1.9353553e-5))
+    root = single(0.91263397) + y * (single(-0.16571995) + y * (single(-2.4010152e-3) + y * root))
+    return score * logit - max(logit, ZERO) - (root * root) * (root * root)

@@ -93,6 +93,7 @@ class Chain:
         mu,pr=s.prior(k); best=-np.inf; bt=theta
         for it in range(8):
             o=likelihood_ratios(e,cap,theta,single(m.shared[SPREAD]),p.ability,p.aptitude[m.topic[k]]).astype(float)
+            o[2:]/=o[0]
             val=np.log(o[0]).sum()+(o[1]/o[0]**2-1).sum()/(2*WIDTH-2)-pr@(theta-mu)**2/2
             if val<best: st=st/2; theta=bt+st; continue
             g=o[2:].sum(1)-pr*(theta-mu); st=np.linalg.solve(o[2:]@o[2:].T+np.diag(pr),g)

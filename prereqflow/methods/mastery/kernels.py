@@ -109,7 +109,7 @@ def likelihood_ratios(evidence, cap, theta, spread, ability, aptitude):
             by_a += slope * ability[d, p]
             by_c += slope * aptitude[d, p]
         out[0, d], out[1, d] = total / width, squares / width
-        out[2, d], out[3, d], out[4, d] = by_b / total, by_a / total, by_c / total
+        out[2, d], out[3, d], out[4, d] = by_b / width, by_a / width, by_c / width
     return out
 
 
