@@ -1,0 +1,47 @@
+"""The course's own required and forbidden edges, from names to masks."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import networkx as nx
+import numpy as np
+
+from prereqflow.errors import UsageError
+from prereqflow.methods.cohort import Bools
+
+NamedEdges = Sequence[tuple[str, str]]
+
+
+def check_edges(required: NamedEdges, forbidden: NamedEdges) -> None:
+    """Refuse edges that no graph could satisfy, whatever skills the data has."""
+    for prerequisite, skill in sorted(set(required) & set(forbidden)):
+        raise UsageError(
+            f"the edge {prerequisite} -> {skill} is both required and forbidden; keep one of them"
+        )
+    for cycle in nx.simple_cycles(nx.DiGraph(sorted(required))):
+        raise UsageError(
+            f"the required edges form a cycle, {' -> '.join([*cycle, cycle[0]])}; remove one of them"
+        )
+
+
+def edge_mask(edges: NamedEdges, skills: Sequence[str]) -> Bools:
+    """The K x K mask of those edges whose two skills the cohort has."""
+    index = {name: k for k, name in enumerate(skills)}
+    mask = np.zeros((len(skills), len(skills)), dtype=bool)
+    for prerequisite, skill in edges:
+        if prerequisite in index and skill in index:
+            mask[index[prerequisite], index[skill]] = True
+    return mask
+
+
+def unknown_skill_warnings(edges: NamedEdges, skills: Sequence[str]) -> list[str]:
+    """An unknown name is no error, since a term may not have reached the skill yet."""
+    by_folded = {name.casefold(): name for name in sorted(skills)}
+    warnings = []
+    for name in sorted({name for edge in edges for name in edge} - set(skills)):
+        nearest = by_folded[get_close_matches(name.casefold(), by_folded, n=1, cutoff=0)[0]]
+        warnings.append(
+            f'"{name}" is not a skill of this graph, so its required and forbidden edges were not applied. '
+            f'The nearest skill is "{nearest}".'
+        )
+    return warnings

@@ -1,0 +1,60 @@
+"""The two fits of the LGLVM that every method and search setting shares."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from prereqflow.methods.cohort import Cohort, Ints
+from prereqflow.methods.lglvm import LGLVMFit, fit_lglvm
+from prereqflow.settings.methods import ModelSettings
+
+# Correlations settle long before the loadings that CSPS reads do, so their fit may stop sooner.
+_CORRELATION_SLACK = 20
+
+
+@dataclass(frozen=True)
+class Fits:
+    independent: LGLVMFit  # the paper's model, for CSPS
+    correlated: LGLVMFit  # with a learned covariance, of the cohort that `merge_twins` gives
+
+
+def fit_models(cohort: Cohort, settings: ModelSettings) -> Fits:
+    most, tolerance = settings.max_iterations, settings.tolerance
+    merged, _ = merge_twins(cohort)
+    return Fits(
+        fit_lglvm(cohort, dimensions=settings.dimensions, max_iterations=most, tolerance=tolerance),
+        fit_lglvm(
+            merged, learn_covariance=True, max_iterations=most, tolerance=tolerance * _CORRELATION_SLACK
+        ),
+    )
+
+
+def merge_twins(cohort: Cohort) -> tuple[Cohort, Ints]:
+    """The cohort with one skill for each set of twins, and each skill's index in it.
+
+    Twins are tagged on exactly the same exercises. No response tells them apart, so whatever a model
+    said of one and not of the other would be an accident of their order.
+    """
+    group, _ = pd.factorize(np.array([column.tobytes() for column in cohort.q.T], dtype=object))
+    first = np.unique(group, return_index=True)[1]
+    q = np.ascontiguousarray(cohort.q[:, first])
+    return replace(cohort, q=q, skills=tuple(cohort.skills[k] for k in first)), group
+
+
+def save_fits(fits: Fits, path: Path) -> None:
+    """The file holds each student's estimates, so it belongs in the private folder."""
+    arrays = {f"{name}.{key}": value for name, fit in vars(fits).items() for key, value in vars(fit).items()}
+    with path.open("wb") as stream:
+        np.savez(stream, allow_pickle=False, **arrays)
+
+
+def load_fits(path: Path) -> Fits:
+    with np.load(path, allow_pickle=False) as arrays:
+
+        def fit(name: str) -> LGLVMFit:
+            values = {field.name: arrays[f"{name}.{field.name}"] for field in fields(LGLVMFit)}
+            return LGLVMFit(converged=bool(values.pop("converged")), **values)
+
+        return Fits(fit("independent"), fit("correlated"))
