@@ -19,7 +19,7 @@ _LAYER_GAPS = 60, 170  # the least and the most
 _LINE_CELLS, _MOST_LINES = 26, 4
 _POINTS_PER_INCH = 72
 # Graphviz's time grows faster than the square of the layers that all the edges cross.
-_MOST_LAYERS_CROSSED = 1500
+_MOST_LAYERS_CROSSED = 3000
 _SKELETON_PARENTS = 2
 # Graphviz keeps its state in globals, and course terms are published side by side.
 _GRAPHVIZ = threading.Lock()

@@ -17,6 +17,7 @@ HOSTILE_NAMES = [
     "[SkillRule: Remove constant; {ax+b=c, positive}]",
     "back\\slash \\N\\",
     "{{ 7 * 7 }} `x` $$y$$ %%z #35;",
+    "1. direction TB",
     "分数の引き算",
     "الكسور",
     "'; drop view edges; --",

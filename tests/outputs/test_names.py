@@ -102,6 +102,7 @@ def test_dot_as_graphviz_draws_it(out, command):
 
 def test_mermaid(out, command):
     text = command(out, "export", *CHOICE, "--format", "mermaid")
+    assert "direction TB" not in text
     labels = re.findall(r'^    s\d+\["([^"<>&`$%{}\[\]\\]*)"\]$', text, re.MULTILINE)
     assert sorted(re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) for label in labels) == SHOWN
 

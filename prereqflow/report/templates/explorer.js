@@ -13,7 +13,7 @@ for (const skill of skills) {
   const { e: x, f: y } = skill.node.transform.baseVal.getItem(0).matrix;
   const { width, height } = skill.node.querySelector("rect");
   Object.assign(skill, { x, y, width: width.baseVal.value, height: height.baseVal.value });
-  Object.assign(skill.node, { role: "button", ariaLabel: skill.name, tabIndex: -1 });
+  Object.assign(skill.node, { role: "button", ariaLabel: skill.name });
 }
 for (const edge of edges) {
   edge.to.into.push(edge);
@@ -87,7 +87,7 @@ function arrange(lit, centre) {
     scatter(skills, edges);
     zoomToRead();
   }
-  if (centre) reveal(centre.node);
+  if (centre) moveTo(centre.node);
 }
 
 /** The pressed button is about to be replaced, so the keyboard's focus moves to where it will not be lost. */
@@ -157,20 +157,17 @@ function step(from, [dx, dy]) {
   };
   const nearest = skills.map(({ node }) => node).reduce((a, b) => (distance(b) < distance(a) ? b : a), from);
   nearest.focus({ preventScroll: true });
-  reveal(nearest);
+  moveTo(nearest);
 }
 
 const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-// One skill at a time takes the Tab key, so that a large drawing is not hundreds of stops long.
-let tabStop = svg.querySelector(".skill");
-tabStop.tabIndex = 0;
-drawing.addEventListener("focusin", ({ target }) => {
-  if (!target.matches(".skill")) return;
-  tabStop.tabIndex = -1;
-  tabStop = target;
-  tabStop.tabIndex = 0;
-});
+/** One skill at a time takes the Tab key, so that a large drawing is not hundreds of stops long. */
+function moveTo(node) {
+  for (const skill of skills) skill.node.tabIndex = skill.node === node ? 0 : -1;
+  reveal(node);
+}
+
 drawing.addEventListener("keydown", (event) => {
   if (!event.target.matches(".skill")) return;
   if (event.key in ARROW_KEYS) step(event.target, ARROW_KEYS[event.key]);
@@ -208,4 +205,5 @@ gathering.checked = !fitsLegibly();
 byId("large").hidden = fitsLegibly();
 zoomToRead();
 drawing.scrollTo(0, 0);
-reveal(tabStop);
+// Start at the top left of the skills that lead somewhere.
+moveTo([...skills].sort((a, b) => !a.outOf.length - !b.outOf.length || a.x - b.x || a.y - b.y)[0].node);
