@@ -6,13 +6,14 @@ import duckdb
 
 from prereqflow import db
 from prereqflow.readers.dates import create_days
+from prereqflow.readers.formats import WIDE
 from prereqflow.readers.layout import Layout
 from prereqflow.readers.lookups import create_lookup, distinct
 from prereqflow.readers.q_matrix import QMatrix
 from prereqflow.readers.scores import create_numbers, infer_scale
 from prereqflow.readers.skills import split_skills
 from prereqflow.readers.table import Table
-from prereqflow.readers.text import MISSING, commonest_spellings, hierarchy_name
+from prereqflow.readers.text import MISSING, commonest_spellings, hierarchy_name, problem_name
 from prereqflow.settings.reading import ReadSettings
 
 logger = logging.getLogger(__name__)
@@ -38,10 +39,12 @@ def convert(
         cells = distinct(connection, "skill")
         skills = split_skills(cells, settings, table.name, free_form=layout.format.free_form)
         create_lookup(connection, "tags", skills.items(), cell="varchar", skills="varchar[]")
-    connection.execute(f"create or replace view scored_rows as {db.query('staging/scored')}")
+    scored = db.query("staging/scored", has_maxima="max_score" in layout.columns)
+    connection.execute(f"create or replace view scored_rows as {scored}")
     scale = 1.0
     if layout.format.free_form:
-        heading = table.header[layout.columns["score"][0]]
+        # A per cent sign over one of a gradebook's columns may well be its weight.
+        heading = "" if layout.format is WIDE else table.header[layout.columns["score"][0]]
         scale = settings.score_scale or infer_scale(connection, table.name, heading)
     checked = db.query(
         "staging/checked",
@@ -72,11 +75,12 @@ def _create_names(connection: duckdb.DuckDBPyConnection, settings: ReadSettings)
 def _create_q_matrix_tags(connection: duckdb.DuckDBPyConnection, q_matrix: QMatrix, name: str) -> None:
     """Make the table `tags` for each problem, or step, in the log. The Q-matrix's spelling of a name wins."""
     keys = connection.execute(db.query("staging/problems", by_step=q_matrix.has_steps)).fetchall()
+    taken = {name for hierarchy, problem, _ in keys for name in (problem, problem_name(hierarchy, problem))}
     rows = []
     for hierarchy, problem, step in keys:
-        exercise = q_matrix.find(problem, hierarchy)
-        spelling = exercise if exercise and not hierarchy else problem
-        rows.append((hierarchy, problem, step, spelling, q_matrix.skills(exercise, step)))
+        found = q_matrix.find(problem, hierarchy, taken=taken) or q_matrix.find(problem, hierarchy)[:1]
+        spelling = found[0] if found and not hierarchy else problem
+        rows.append((hierarchy, problem, step, spelling, q_matrix.skills(found, step)))
     if rows and not any(skills for *_, skills in rows):
         logger.warning("no exercise of %s is in the Q-matrix %s", name, q_matrix.name)
     text_columns = dict.fromkeys(("hierarchy", "exercise", "step", "spelling"), "varchar")

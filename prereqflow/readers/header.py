@@ -40,7 +40,7 @@ COURSE = _names("course, course_id, course_code, course_name")
 TERM = _names("term, term_id, term_code, term_name, semester")
 
 ALIKE = 0.7
-_AUTOMATIC_MODELS = {"single-kc", "unique-step"}
+_AUTOMATIC_MODELS = {"singlekc", "uniquestep"}
 
 
 def keys_of(names: Names) -> set[str]:
@@ -75,7 +75,7 @@ def bracketed(table: Table, word: str) -> dict[str, list[int]]:
 
 def real_models(models: Collection[str]) -> list[str]:
     """KC models other than the two that DataShop makes by itself."""
-    return [model for model in models if loose(model) not in _AUTOMATIC_MODELS]
+    return [model for model in models if column_key(model) not in _AUTOMATIC_MODELS]
 
 
 def choose_model(name: str, models: Collection[str], wanted: str | None) -> str | None:

@@ -68,9 +68,12 @@ def find_layout(table: Table, settings: ReadSettings, q_matrix: QMatrix | None) 
         raise UsageError(f"{table.name} is in the {kind.name} format, which has no {unused[0]} column to map")
     if kind is LONG:
         columns = _with_numbered_skills(table, _with_times(table, columns, mapping), mapping)
-    levels = {} if "hierarchy" in columns else header.bracketed(table, "level")
     models = {} if "skill" in mapping else header.bracketed(table, "kc")
-    return Layout(kind, columns, models, levels if kind.grain == "transaction" else {})
+    has_levels = kind.grain == "transaction" and "hierarchy" not in columns and "hierarchy" not in mapping
+    levels = header.bracketed(table, "level") if has_levels else {}
+    # The innermost level is the one beside the problem, whichever way round the columns are.
+    outermost_first = sorted(levels.items(), key=lambda level: -abs(level[1][0] - columns["exercise"][0]))
+    return Layout(kind, columns, models, dict(outermost_first))
 
 
 def _find(table: Table, kind: Format, mapping: Mapping[str, str]) -> Columns:

@@ -19,7 +19,7 @@ from prereqflow.readers.delimited import Row, read_lines
 from prereqflow.readers.formats import WIDE
 from prereqflow.readers.layout import Layout
 from prereqflow.readers.limits import MAX_LINE_LENGTH
-from prereqflow.readers.rejects import Reject
+from prereqflow.readers.rejects import Rejects
 from prereqflow.readers.sift import data_rows
 from prereqflow.readers.table import Table, is_full_marks
 
@@ -61,9 +61,9 @@ def load_regular(connection: duckdb.DuckDBPyConnection, table: Table, layout: La
 
 def load_by_line(
     connection: duckdb.DuckDBPyConnection, table: Table, layout: Layout, folder: Path
-) -> list[Reject]:
+) -> Rejects:
     """Load any table with its line numbers, and return the lines that are not rows of it."""
-    rejects: list[Reject] = []
+    rejects: Rejects = {}
     if table.separator:
         _write_cells(data_rows(table, layout, rejects), layout, folder / "cells.parquet")
         source = f"from {parquet.scan(folder / 'cells.parquet')}"

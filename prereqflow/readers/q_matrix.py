@@ -1,8 +1,8 @@
 """Q-matrices: long, wide, or a DataShop KC model export."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -30,37 +30,60 @@ _Rows = list[tuple[int, list[str]]]
 @dataclass(frozen=True)
 class QMatrix:
     name: str
-    # The skills of each exercise by step. The step "" stands for all of them.
-    exercises: dict[str, dict[str, set[str]]]
+    # Hierarchy, exercise, step and skills. The first and third are empty where the file has none.
+    tags: list[tuple[str, str, str, list[str]]]
     kc_model: str | None = None
 
-    @property
-    def has_steps(self) -> bool:
-        return any(step for steps in self.exercises.values() for step in steps)
-
-    def find(self, name: str, hierarchy: str | None = None) -> str | None:
-        """The exercise that a log's problem is, by its full name or its own, exactly or else loosely."""
-        names = (problem_name(hierarchy, name), name)
-        exact = (name for name in names if name in self.exercises)
-        return next(exact, None) or next(filter(None, (self._loose.get(loose(name)) for name in names)), None)
-
-    def skills(self, exercise: str | None, step: str | None) -> list[str]:
-        """The skills of one step of an exercise or, without a step, of all its steps."""
-        steps = self.exercises.get(exercise or "", {})
-        if step is None:
-            return sorted(set().union(*steps.values()))
-        same = [step] if step in steps else [other for other in steps if loose(other) == loose(step)]
-        return sorted(set().union(*(steps.get(other, ()) for other in ["", *same])))
+    @cached_property
+    def exercises(self) -> dict[str, dict[str, set[str]]]:
+        """The skills of each exercise by step. The step "" stands for all of them."""
+        exercises: dict[str, dict[str, set[str]]] = {}
+        for hierarchy, exercise, step, skills in self.tags:
+            exercises.setdefault(problem_name(hierarchy, exercise), {}).setdefault(step, set()).update(skills)
+        return exercises
 
     @cached_property
-    def _loose(self) -> dict[str, str]:
-        """Exercises by loose name, where that name is theirs alone."""
-        counts = Counter(map(loose, self.exercises))
-        return {loose(exercise): exercise for exercise in self.exercises if counts[loose(exercise)] == 1}
+    def has_steps(self) -> bool:
+        return any(step for _, _, step, _ in self.tags)
+
+    def without_hierarchy(self) -> "QMatrix":
+        return replace(self, tags=[("", exercise, step, skills) for _, exercise, step, skills in self.tags])
+
+    def find(self, name: str, hierarchy: str | None = None, *, taken: Container[str] = ()) -> list[str]:
+        """The spellings here of a log's problem, by its full name or else its own, the exact one first.
+
+        Those in `taken` are the exact names of the log's problems, and stand for no other.
+        """
+        for wanted in (problem_name(hierarchy, name), name):
+            found = [
+                one for one in self._spellings.get(loose(wanted), []) if one == wanted or one not in taken
+            ]
+            if found:
+                return sorted(found, key=lambda one: (one != wanted, one))
+        return []
+
+    def skills(self, spellings: list[str], step: str | None) -> list[str]:
+        """The skills of one step of an exercise or, without a step, of all its steps."""
+        skills: set[str] = set()
+        for steps in map(self.exercises.__getitem__, spellings):
+            if step in steps:
+                skills.update(steps[step], steps.get("", ()))
+            else:
+                skills.update(
+                    *(steps[one] for one in steps if not (step and one) or loose(one) == loose(step))
+                )
+        return sorted(skills)
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for exercise in self.exercises:
+            spellings.setdefault(loose(exercise), []).append(exercise)
+        return spellings
 
 
-def read_q_matrix(path: Path, settings: ReadSettings, *, with_hierarchy: bool = True) -> QMatrix:
-    """Read a Q-matrix. Leave its hierarchy out of the exercises' names for a log that has none."""
+def read_q_matrix(path: Path, settings: ReadSettings, folder: Path | None = None) -> QMatrix:
+    """Read a Q-matrix, with any temporary files in `folder`."""
     names = dict(COLUMNS)
     for ours, theirs in settings.columns.items():
         if theirs and ours in names:
@@ -72,13 +95,9 @@ def read_q_matrix(path: Path, settings: ReadSettings, *, with_hierarchy: bool = 
         skills = split_skills(cells, settings, table.name, free_form=model is None)
         if not any(skills.values()):
             raise DataError(f"{table.name} tags no exercise with a skill")
-        exercises: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
-        for hierarchy, exercise, step, cell in tags:
-            steps = exercises[problem_name(hierarchy if with_hierarchy else None, exercise)]
-            steps.setdefault(step, set()).update(skills[cell])
-        return QMatrix(table.name, dict(exercises), model)
+        return QMatrix(table.name, [(*tag[:3], skills[tag[3]]) for tag in tags], model)
 
-    return read_first(path, header.keys_of(names), read, settings.encoding)
+    return read_first(path, header.keys_of(names), read, settings.encoding, folder)
 
 
 def is_q_matrix(table: Table) -> bool:

@@ -21,7 +21,7 @@ _WORDS = {
     **dict.fromkeys(_WRONG + _HINTS, 0.0),
     **dict.fromkeys(map(str.casefold, _UNGRADED)),
 }
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_GROUPED = {mark: rf"[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{point}\d+)?" for mark, point in (",.", ".,")}
 
 
 class UnknownScale(DataError):
@@ -37,13 +37,15 @@ class Number(NamedTuple):
     is_share: bool
 
 
-def read_number(cell: str, *, thousands: bool = False) -> Number | None:
-    """What a score's cell means, or None if it cannot be read."""
+def read_number(cell: str, *, thousands: str = "") -> Number | None:
+    """What a score's cell means, or None if it cannot be read. `thousands` is the mark that groups digits."""
     text = unicodedata.normalize("NFKC", clean(cell)).casefold().replace("\u2212", "-")
     for word in (text, text.removesuffix(".")):
         if word in _WORDS:
             return Number(_WORDS[word], True)
-    text = text.replace(",", "" if thousands or ("." in text and _THOUSANDS.fullmatch(text)) else ".")
+    if thousands and re.fullmatch(_GROUPED[thousands], text):
+        text = text.replace(thousands, "")
+    text = re.sub(r"(?<=\d)[ '](?=\d{3})", "", text).replace(",", ".")
     text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
     top, slash, bottom = text.replace("%", "/100").partition("/")
     try:
@@ -55,19 +57,28 @@ def read_number(cell: str, *, thousands: bool = False) -> Number | None:
 
 def create_numbers(connection: duckdb.DuckDBPyConnection) -> None:
     """Make the table `numbers` of every score and maximum that is not a plain number."""
-    cells = {
-        cell for column in ("score", "max_score") for cell in distinct(connection, f"odd_number({column})")
-    }
-    with_commas = [cell for cell in cells if "," in cell]
-    # 1,000 is a thousand among plain scores in the hundreds, and otherwise one with three decimals.
-    thousands = (
-        bool(with_commas)
-        and all(map(_THOUSANDS.fullmatch, with_commas))
-        and bool(distinct(connection, "nullif(plain_number(score) >= 100, false)"))
-    )
+    cells = _cells(connection, "plain_number({}) is null")
+    thousands = _thousands_mark(connection, [cell.strip() for cell in cells if "," in cell])
+    if thousands == ".":
+        cells |= _cells(connection, "contains({}, '.')")
     numbers = ((cell, read_number(cell, thousands=thousands)) for cell in cells)
     rows = ((cell, *number) for cell, number in numbers if number)
     create_lookup(connection, "numbers", rows, cell="varchar", amount="double", is_share="boolean")
+
+
+def _cells(connection: duckdb.DuckDBPyConnection, condition: str) -> set[str]:
+    """The scores and maxima that meet a SQL condition."""
+    selections = (f"if({condition.format(column)}, {column}, null)" for column in ("score", "max_score"))
+    return {cell for selection in selections for cell in distinct(connection, selection)}
+
+
+def _thousands_mark(connection: duckdb.DuckDBPyConnection, with_commas: list[str]) -> str:
+    """1,000 is a thousand among decimal points or scores in the hundreds, and 1.000 is one beside 12,5."""
+    if not with_commas:
+        return ""
+    if not all(re.fullmatch(_GROUPED[","], cell) for cell in with_commas):
+        return "." if any(re.search(r"[1-9]\d[\d.]*,|\.\d{3},", cell) for cell in with_commas) else ""
+    return "," if _cells(connection, "plain_number({0}) >= 100 or contains({0}, '.')") else ""
 
 
 def infer_scale(connection: duckdb.DuckDBPyConnection, name: str, heading: str) -> float:

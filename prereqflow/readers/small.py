@@ -6,18 +6,24 @@ from pathlib import Path
 from typing import TypeVar
 
 from prereqflow.errors import DataError
-from prereqflow.readers.table import NoTable, Table, fit, is_comment, open_table
+from prereqflow.readers.table import NoTable, Table, fit, is_note, open_table
 from prereqflow.readers.text import clean
 from prereqflow.readers.unpack import unpack
 
 T = TypeVar("T")
 
 
-def read_first(path: Path, known: Collection[str], read: Callable[[Table], T], encoding: str | None) -> T:
+def read_first(
+    path: Path,
+    known: Collection[str],
+    read: Callable[[Table], T],
+    encoding: str | None,
+    folder: Path | None = None,
+) -> T:
     """What `read` makes of the first sheet or member of a file that it takes for its kind of table."""
     refusals = []
-    with tempfile.TemporaryDirectory(prefix="prereqflow-") as folder:
-        for part in unpack(path, path.name, Path(folder)):
+    with tempfile.TemporaryDirectory(prefix="prereqflow-", dir=folder) as scratch:
+        for part in unpack(path, path.name, Path(scratch)):
             try:
                 return read(open_table(part, known, encoding))
             except NoTable as refusal:
@@ -35,5 +41,5 @@ def whole_rows(table: Table) -> Iterator[tuple[int, list[str]]]:
                 f"line {row.line} of {table.name} has {len(cells)} cells under {width} columns; "
                 "put quotes around a name that holds the separator"
             )
-        if not is_comment(row) and cells != table.header:
+        if not is_note(cells) and not table.repeats_header(cells):
             yield row.line, fit(cells, width)

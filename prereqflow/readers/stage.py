@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from prereqflow.readers.convert import convert
 from prereqflow.readers.layout import Layout, find_layout, known_keys
 from prereqflow.readers.load import load_by_line, load_regular
 from prereqflow.readers.q_matrix import QMatrix, read_q_matrix
-from prereqflow.readers.rejects import Reject, check_share, keep_rejects
+from prereqflow.readers.rejects import Rejects, check_share, keep_rejects
 from prereqflow.readers.staged import STAGED_COLUMNS, Staged
 from prereqflow.readers.table import NoTable, Table, open_table
 from prereqflow.readers.text import MISSING
@@ -43,7 +42,7 @@ def stage_file(path: Path, settings: ReadSettings, folder: Path, *, label: str |
     Rows that are left out go to `rejected.csv` there, which stays when too many of them raise DataError.
     `label` replaces the file's name in messages.
     """
-    q_matrix = read_q_matrix(settings.q_matrix, settings) if settings.q_matrix else None
+    q_matrix = read_q_matrix(settings.q_matrix, settings, folder) if settings.q_matrix else None
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         logs = find_logs(path, label or path.name, settings, q_matrix, Path(scratch))
         return [
@@ -85,18 +84,18 @@ def stage_log(log: Log, settings: ReadSettings, target: Path) -> Staged:
         except duckdb.Error as error:
             # DuckDB's other messages may quote a row.
             raise DataError(f"{table.name} is damaged ({type(error).__name__}); export it again") from None
-    rows, rejected = kept + len(rejects), target.with_name("rejected.csv")
+    left_out = {reason: len(lines) for reason, lines in sorted(rejects.items())}
+    rows, rejected = kept + sum(left_out.values()), target.with_name("rejected.csv")
     if rejects:
         keep_rejects(table, rejects, rejected)
         check_share(table.name, rejects, rows, settings.max_bad_share, rejected)
-    left_out = dict(Counter(reason for _, reason in rejects))
     kind = log.layout.format
     return Staged(target, kind.name, kind.grain, rows, left_out, log.kc_model, table.name)
 
 
 def _write(
     connection: duckdb.DuckDBPyConnection, log: Log, settings: ReadSettings, scratch: Path, target: Path
-) -> tuple[int, list[Reject]]:
+) -> tuple[int, Rejects]:
     connection.execute(f"set timezone = {db.literal(settings.time_zone)}")
     connection.execute(db.query("staging/macros", missing=", ".join(map(db.literal, MISSING))))
     columns = ", ".join(f'"{name}"::{kind} as "{name}"' for name, kind in STAGED_COLUMNS.items())
@@ -110,23 +109,20 @@ def _write(
     if load_regular(connection, log.table, log.layout, scratch):
         kept, are_all = write_good_rows()
         if are_all:
-            return kept, []
+            return kept, {}
     rejects = load_by_line(connection, log.table, log.layout, scratch)
     kept, are_all = write_good_rows()
     if not are_all:
-        rejects += connection.execute(
-            "select line, fault from checked_rows where fault is not null"
-        ).fetchall()
-    return kept, sorted(rejects)
+        rejects |= connection.execute(db.query("staging/faults")).fetchall()
+    return kept, rejects
 
 
 def with_skills(log: Log, settings: ReadSettings) -> Log:
     """Settle where the log's skills come from: the Q-matrix, a KC model or a column."""
     layout, name = log.layout, log.table.name
-    if settings.q_matrix and log.q_matrix:
-        q_matrix = log.q_matrix
+    if q_matrix := log.q_matrix:
         if "hierarchy" not in layout.columns and not layout.levels:
-            q_matrix = read_q_matrix(settings.q_matrix, settings, with_hierarchy=False)
+            q_matrix = q_matrix.without_hierarchy()
         return replace(log, q_matrix=q_matrix, kc_model=q_matrix.kc_model)
     if settings.kc_model is None and layout.has_skill_column:
         return log

@@ -10,7 +10,7 @@ from pathlib import Path
 from prereqflow.errors import DataError
 from prereqflow.readers import limits, parquet
 from prereqflow.readers.delimited import Row, read_lines, split_rows, text_encoding
-from prereqflow.readers.text import clean, column_key
+from prereqflow.readers.text import MISSING, clean, column_key
 from prereqflow.readers.unpack import Part
 
 _SEPARATORS = "\t,;|"
@@ -42,6 +42,10 @@ class Table:
     def values(self, column: int) -> list[str]:
         """The sample's filled cells in one column."""
         return [cells[column] for cells in self.sample if cells[column]]
+
+    def repeats_header(self, cells: list[str]) -> bool:
+        """As a row does where two files were joined."""
+        return cells[-1].strip() == self.header[-1] and list(map(clean, cells)) == self.header
 
     def rows(self) -> Iterator[Row]:
         """Every row below the header that is not blank."""
@@ -83,8 +87,11 @@ def is_full_marks(cells: list[str]) -> bool:
     return _label(cells) in _FULL_MARKS
 
 
-def is_comment(row: Row) -> bool:
-    return row.cells[0].startswith(("#", "```")) and not any(row.cells[1:])
+def is_note(cells: list[str]) -> bool:
+    """Whether a row is a comment, or the units below a header."""
+    if not cells[0]:
+        return all(cell in MISSING or re.fullmatch(r"[(\[].*[)\]]|%", cell) for cell in cells)
+    return cells[0].startswith(("#", "```")) and not any(cells[1:])
 
 
 def _text_table(part: Part, known: Collection[str], encoding: str | None) -> Table:

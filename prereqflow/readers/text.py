@@ -25,9 +25,9 @@ def column_key(name: str) -> str:
 
 
 def loose(name: str) -> str:
-    """What spellings of one name have in common: not its case, its spacing or its style of quotes."""
+    """What spellings of one name have in common: not case, spacing, style of quotes or a final stop."""
     words = unicodedata.normalize("NFC", name).translate(_TYPOGRAPHY).casefold().split()
-    return re.sub(r"^(\d+)\.0$", r"\1", " ".join(words).translate(_FULL_WIDTH))
+    return re.sub(r"^(\d+)\.0$|(?<=\w)\.$", r"\1", " ".join(words).translate(_FULL_WIDTH))
 
 
 def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:

@@ -18,7 +18,11 @@ from prereqflow.errors import DataError
 from prereqflow.readers import limits
 from prereqflow.readers.text import clean
 
-_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".xlsx", ".xlsm", ".gz", ".tgz", ".zip"}
+_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".xlsx", ".xlsm", ".gz", ".tgz", ".tar", ".zip"),
+    # These cannot be read, but may well be logs, so they are refused by name and not passed over.
+    *(".xls", ".ods", ".7z", ".rar", ".bz2", ".xz", ".zst"),
+}
 _NOT_DATA = (".", "~$", "readme", "license", "licence")
 _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as xlsx or CSV",
@@ -59,7 +63,7 @@ def unpack(path: Path, name: str, folder: Path) -> list[Part]:
     except _DAMAGE:
         raise DataError(f"{name} is cut off or damaged; export or copy it again") from None
     if not parts:
-        raise DataError(f"{name} holds no table")
+        raise DataError(f"{name} holds no table; give CSV, tab-separated text, Parquet or xlsx")
     return parts
 
 

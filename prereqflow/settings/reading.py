@@ -45,8 +45,8 @@ class ReadSettings(Section):
     skill_separator: str | None = Field(default=None, min_length=1)
     """What separates several skills in one cell. `~~` always does; set `"~~"` to rule out any other."""
     match_case: bool = False
-    """Keep skills, courses and terms apart when they differ only in letter case or spacing. Otherwise each
-    takes its commonest spelling in the file."""
+    """Keep skills, courses and terms apart when they differ only in letter case, spacing or the like.
+    Otherwise each takes its commonest spelling in the file."""
     encoding: str | None = None
     """The encoding of text files, such as `"cp1251"`. UTF-8, UTF-16 and Windows-1252 need no setting."""
     max_bad_share: float = Field(default=0.01, ge=0, le=1)
