@@ -2,7 +2,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint types
+.PHONY: demo test lint types constraints
 
 demo: $(READY)
 	@$(BIN)/prereqflow demo
@@ -26,3 +26,9 @@ $(READY): pyproject.toml deploy/constraints.txt
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --constraint deploy/constraints.txt --editable ".[dev]"
 	@touch $@
+
+# Pins whatever a fresh environment resolves to today.
+constraints:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet ".[dev,benchmarks]"
+	build/pins/bin/pip list --format freeze --exclude prereqflow --exclude pip > deploy/constraints.txt

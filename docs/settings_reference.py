@@ -14,13 +14,15 @@ from prereqflow.settings.root import Settings
 INTRODUCTION = """\
 # Settings
 
-Settings come from a TOML file, from `PREREQFLOW_*` variables and from flags; the later of these wins. An unknown
-key or variable is an error. `prereqflow init` writes a first file, and [deploy/prereqflow.toml](../deploy/prereqflow.toml)
-is a fuller one.
+Settings come from a TOML file, from `PREREQFLOW_*` variables and from flags; the later of these wins. An
+unknown key or variable is an error. `prereqflow init` writes a first file, and
+[deploy/prereqflow.toml](../deploy/prereqflow.toml) is a fuller one.
 
 - The file is `--config`, else `PREREQFLOW_CONFIG`, else `prereqflow.toml` in the current folder.
-- A relative path starts at the file. In a flag, or a variable for a top-level key, it starts at the current folder.
-- In a variable, `__` steps into a section, and lists and tables are JSON: `PREREQFLOW_CHECKS__MIN_STUDENTS=50`.
+- A relative path starts at the file. In a flag, or a variable for a top-level key, it starts at the current
+  folder.
+- In a variable, `__` steps into a section, and lists and tables are JSON:
+  `PREREQFLOW_CHECKS__MIN_STUDENTS=50`.
 - Logs named on the command line replace the sources. If the file has one source, they are read with its keys.
 
 `python docs/settings_reference.py > docs/settings.md` writes this page from the code.
@@ -40,7 +42,9 @@ def page() -> str:
 def sections(model: type[BaseModel], path: str, title: str) -> Iterator[str]:
     inherited = set(ReadSettings.model_fields) if issubclass(model, ReadSettings) else set()
     nested = {name: inner for name, field in model.model_fields.items() if (inner := section_in(field))}
-    yield f"## {title}\n\n{table(model, inherited | {n for n in nested if not model.model_fields[n].description})}"
+    headings = {name for name in nested if not model.model_fields[name].description}
+    if model.model_fields.keys() - headings:
+        yield f"## {title}\n\n{table(model, inherited | headings)}"
     for name, inner in nested.items():
         origin, key = get_origin(model.model_fields[name].annotation), f"{path}{name}"
         if key != 'courses."NAME".matrix' and inner.model_fields:
