@@ -12,6 +12,7 @@ order and cut short at any point: whatever does not match is made again.
 import os
 import shutil
 import time
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 
@@ -46,6 +47,7 @@ class Table(BaseModel):
 
     path: str
     sha256: str
+    member: str  # what follows the file's name, such as `/train.txt`
     format: str
     grain: str
     rows_left_out: dict[str, int]
@@ -106,15 +108,28 @@ class Cache:
         path = self.folder / entry.path
         return path.is_file() and self.digest(path) == entry.sha256
 
-    def save(self, rejected: frozenset[str] = frozenset()) -> None:
-        """Write the new index, and remove all that it does not name but the folders of `rejected` files."""
-        content = self.new.model_dump_json()
+    def save(self) -> None:
+        """Write the new index, and remove all that it does not name."""
+        self._write(self.new)
+        self.keep_files(self.new.files)
+        for path in set(self.folder.glob("terms/*")) - {
+            self.folder / s.path for s in self.new.terms.values()
+        }:
+            remove(path)
+
+    def save_progress(self) -> None:
+        """After a failure: add what was finished to the old index, so that the next try starts from there."""
+        self._write(Index(**{name: entries | getattr(self.new, name) for name, entries in self.old}))
+
+    def keep_files(self, keys: Collection[str]) -> None:
+        for path in (self.folder / "files").iterdir():
+            if path.name not in keys:
+                remove(path)
+
+    def _write(self, index: Index) -> None:
+        content = index.model_dump_json()
         if content != self.old.model_dump_json():
             replace_file(self.folder / INDEX, content.encode())
-        keep = {self.folder / "files" / key for key in self.new.files.keys() | rejected}
-        keep |= {self.folder / steps.path for steps in self.new.terms.values()}
-        for path in {*self.folder.glob("files/*"), *self.folder.glob("terms/*")} - keep:
-            remove(path)
 
 
 def remove(path: Path) -> None:

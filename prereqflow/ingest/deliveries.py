@@ -59,7 +59,9 @@ def stage_source(source: SourceSettings, cache: Cache, secret: Callable[[str], s
         key = value_digest(sha256, reading)[:32]
         try:
             was_parsed = _stage(path, name, key, source, cache)
-            deliveries += [Delivery(name, sha256, modified_ns, t, was_parsed) for t in cache.new.files[key]]
+            deliveries += [
+                Delivery(name + t.member, sha256, modified_ns, t, was_parsed) for t in cache.new.files[key]
+            ]
         except DataError as refusal:
             refusals[key] = refusal
         finally:
@@ -74,9 +76,8 @@ def stage_source(source: SourceSettings, cache: Cache, secret: Callable[[str], s
             _forget(key, cache)
         raise TransientError(f"{source.q_matrix} changed while it was read; run again once it is written")
     if refusals:
-        # The sound files need not be parsed again when the others are mended.
-        cache.new.terms = cache.old.terms
-        cache.save(rejected=frozenset(refusals))
+        # A refused file's folder holds its rejected rows.
+        cache.keep_files(cache.new.files.keys() | refusals.keys())
         raise _combined(list(refusals.values()))
     return deliveries
 
@@ -105,6 +106,7 @@ def _stage(path: Path, name: str, key: str, source: SourceSettings, cache: Cache
         Table(
             path=str(staged.path.relative_to(cache.folder)),
             sha256=cache.digest(staged.path),
+            member=staged.name.removeprefix(name),
             format=staged.format,
             grain=staged.grain,
             rows_left_out=staged.rows_left_out,

@@ -1,6 +1,5 @@
 """From a source to the steps of each of its course terms, redoing only what has changed."""
 
-import glob
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -8,12 +7,12 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from prereqflow import db
-from prereqflow.errors import DataError, TooLittleData
+from prereqflow.errors import DataError, PrereqflowError, TooLittleData
 from prereqflow.ingest.cache import Cache, Steps, remove
 from prereqflow.ingest.deliveries import Delivery, stage_source
 from prereqflow.ingest.result import Ingested, TermSteps
 from prereqflow.ingest.split import DEFAULT_NAME, CourseTerm, Feed, split
-from prereqflow.ingest.steps import DELIVERED_TWICE, measure_steps, workspace
+from prereqflow.ingest.steps import DELIVERED_TWICE, file_list, measure_steps, workspace
 from prereqflow.ingest.terms import build_terms
 from prereqflow.settings.source import SourceSettings
 from prereqflow.store.manifest import Input
@@ -41,6 +40,9 @@ def ingest(
         feeds = split(deliveries, source, cache)
         steps = build_terms(feeds, source, cache)
         cache.save()
+    except PrereqflowError:
+        cache.save_progress()
+        raise
     finally:
         remove(cache.scratch)
 
@@ -61,8 +63,8 @@ def merge_terms(parts: list[TermSteps], path: Path) -> TermSteps:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     with workspace(path) as connection:
-        copy = f"copy ({db.query('steps/merged')}) to {db.literal(partial)} (format parquet)"
-        connection.execute(copy, {"paths": [glob.escape(str(part.path)) for part in parts]})
+        merged = db.query("steps/merged", paths=file_list(part.path for part in parts))
+        connection.execute(f"copy ({merged}) to {db.literal(partial)} (format parquet)")
         steps, digest = measure_steps(connection, partial)
     partial.replace(path)
 

@@ -1,6 +1,5 @@
 """Which rows of the staged tables fall in which course term."""
 
-import glob
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from prereqflow.digests import value_digest
 from prereqflow.errors import DataError
 from prereqflow.ingest.cache import Cache, Part
 from prereqflow.ingest.deliveries import Delivery
-from prereqflow.ingest.steps import workspace
+from prereqflow.ingest.steps import file_list, workspace
 from prereqflow.settings.source import SourceSettings
 
 DEFAULT_NAME = "default"
@@ -45,8 +44,7 @@ def split(deliveries: list[Delivery], source: SourceSettings, cache: Cache) -> d
 
 def label_rows(connection: DuckDBPyConnection, source: SourceSettings, paths: Sequence[Path]) -> None:
     """Make the view `labelled` of these staged files."""
-    files = ", ".join(db.literal(glob.escape(str(path))) for path in paths)
-    connection.execute(f"set variable paths = [{files}]")
+    connection.execute(f"set variable paths = {file_list(paths)}")
     connection.execute(f"set variable course = {db.literal(source.course or DEFAULT_NAME)}")
     connection.execute(f"set variable term = {db.literal(source.term or DEFAULT_NAME)}")
     if source.calendar:

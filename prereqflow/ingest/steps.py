@@ -3,6 +3,7 @@
 import glob
 import shutil
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -21,6 +22,11 @@ def workspace(target: Path) -> DuckDBPyConnection:
     spill = target.with_name(f".{target.name}.spill")
     remove(spill)
     return db.connect(spill=spill)
+
+
+def file_list(paths: Iterable[Path]) -> str:
+    """Files as a SQL list for `read_parquet`, which would take `a[1]` for a pattern."""
+    return f"[{', '.join(db.literal(glob.escape(str(path.absolute()))) for path in paths)}]"
 
 
 def write_steps(connection: DuckDBPyConnection, path: Path, whole_file: Path | None) -> dict[str, int]:
@@ -62,7 +68,5 @@ def _settle_crowded(connection: DuckDBPyConnection) -> dict[str, int]:
 
 def measure_steps(connection: DuckDBPyConnection, path: Path) -> tuple[int, str]:
     """The number of steps in a file, and their digest."""
-    [(steps, checksum)] = connection.execute(
-        db.query("steps/checksum"), {"path": glob.escape(str(path))}
-    ).fetchall()
+    [(steps, checksum)] = connection.execute(db.query("steps/checksum", paths=file_list([path]))).fetchall()
     return steps, value_digest(steps, checksum)

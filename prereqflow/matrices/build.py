@@ -1,14 +1,13 @@
 """The queries of `sql/matrix/`, in order."""
 
-import glob
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from prereqflow import db
-from prereqflow.ingest.steps import workspace
+from prereqflow.ingest.steps import file_list, workspace
 from prereqflow.matrices.minimums import apply_minimums
 from prereqflow.matrices.skills import SkillNames, name_skills
 from prereqflow.matrices.teaching_order import teaching_order
@@ -30,7 +29,7 @@ class MatrixCounts:
     skills_left_out: dict[str, str]  # skill: reason
     before: dict[str, int]  # students, exercises and skills before the minimum counts
     # For the user: entries of the settings that match no skill.
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
 
 
 def build_matrices(steps: Path, settings: MatrixSettings, database: Path) -> MatrixCounts:
@@ -44,8 +43,7 @@ def build_matrices(steps: Path, settings: MatrixSettings, database: Path) -> Mat
         leftover.unlink(missing_ok=True)
     with workspace(database) as connection:
         connection.execute(f"attach {db.literal(partial)} as course_term; use course_term")
-        path = db.literal(glob.escape(str(steps.absolute())))
-        connection.execute(f"create view steps as {db.query('matrix/steps', path=path)}")
+        connection.execute(f"create view steps as {db.query('matrix/steps', paths=file_list([steps]))}")
         counts = build_tables(connection, settings)
         connection.execute("checkpoint course_term")
     partial.replace(database)
@@ -54,11 +52,11 @@ def build_matrices(steps: Path, settings: MatrixSettings, database: Path) -> Mat
 
 def build_tables(connection: DuckDBPyConnection, settings: MatrixSettings) -> MatrixCounts:
     """Make the matrices from `steps`."""
+    by_attempt = settings.repeats != "mean" or settings.score == "all_correct"
 
-    def make(table: str, **values: object) -> None:
-        connection.execute(
-            f"create temp table {table} as {db.query(f'matrix/{table}', settings=settings)}", values
-        )
+    def make(table: str) -> None:
+        query = db.query(f"matrix/{table}", by_attempt=by_attempt, unit=_UNIT, **settings.model_dump())
+        connection.execute(f"create temp table {table} as {query}")
 
     def count(expression: str, table: str) -> int:
         return int(connection.execute(f"select coalesce({expression}, 0) from {table}").fetchall()[0][0])
@@ -66,13 +64,10 @@ def build_tables(connection: DuckDBPyConnection, settings: MatrixSettings) -> Ma
     make("tag_counts")
     names = _name_skills(connection, settings)
     connection.execute(f"create table students as {db.query('matrix/students')}")
-    make("tag_sets")
-    make("practice", unit=_UNIT)
-    pool_below = settings.min_students_per_exercise if settings.pool_rare_exercises else 0
-    make("parts", solved_only=settings.skills_from_solved_steps, pool_below=pool_below)
-    make("cells")
+    for table in ("tag_sets", "practice", "pieces", "cells"):
+        make(table)
     connection.execute(
-        "create temp table needs as select distinct exercise_id, unnest(skills) as skill from parts"
+        "create temp table needs as select distinct exercise_id, unnest(skills) as skill from pieces"
     )
 
     steps, tagged = count("sum(steps)", "tag_sets"), count("sum(steps)", "tag_sets where is_tagged")
@@ -85,7 +80,7 @@ def build_tables(connection: DuckDBPyConnection, settings: MatrixSettings) -> Ma
     }
     before = {
         "students": count("count(distinct student_id)", "cells"),
-        "exercises": count("count(*)", "parts"),
+        "exercises": count("count(*)", "pieces"),
         "skills": count("count(distinct skill)", "needs"),
     }
     thin_steps, thin_skills = apply_minimums(connection, settings)
@@ -123,7 +118,7 @@ def _name_skills(connection: DuckDBPyConnection, settings: MatrixSettings) -> Sk
 
 
 def _write_tables(connection: DuckDBPyConnection, settings: MatrixSettings, skills: list[str]) -> None:
-    connection.execute(f"create table exercises as {db.query('matrix/exercises')}", {"grain": settings.grain})
+    connection.execute(f"create table exercises as {db.query('matrix/exercises', grain=settings.grain)}")
     connection.execute("create table scores as select student_id, exercise_id, score from cells")
     connection.execute(f"create view responses as {db.query('matrix/responses')}")
     connection.execute(
@@ -136,5 +131,5 @@ def _write_tables(connection: DuckDBPyConnection, settings: MatrixSettings, skil
 def _skills_left_out(names: SkillNames, thin: dict[str, str], kept: set[str]) -> dict[str, str]:
     wanted = {skill for tag, skill in names.by_tag.items() if tag not in names.excluded_tags}
     reasons = dict.fromkeys(names.by_tag.values(), "excluded (exclude_skills)")
-    reasons |= dict.fromkeys(wanted, "no exercise with enough students (min_students_per_exercise)") | thin
+    reasons |= dict.fromkeys(wanted, "none of its exercises is left (min_students_per_exercise)") | thin
     return {skill: reasons[skill] for skill in sorted(reasons.keys() - kept)}

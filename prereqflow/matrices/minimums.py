@@ -30,9 +30,7 @@ def apply_minimums(
         steps.update(removed)
         if any(removed.values()):
             continue
-        counts = connection.execute(
-            db.query("matrix/skill_counts"), {"min_students": settings.min_students_per_skill}
-        ).fetchall()
+        counts = connection.execute(db.query("matrix/skill_counts", **settings.model_dump())).fetchall()
         thin = {skill: reason for skill, *count in counts if (reason := _why_left_out(settings, *count))}
         if not thin:
             break

@@ -13,14 +13,15 @@ _MAX_SKILLS = 1_000
 def teaching_order(connection: DuckDBPyConnection, skills: list[str]) -> pa.Table:
     """One row per pair that some student met at different moments; `students` is how many did.
 
-    The pairs are counted in NumPy, where a self-join in SQL takes ten times as long.
+    `skills` are those of `needs`, sorted. The pairs are counted in NumPy, which is far quicker
+    than a self-join.
     """
     if len(skills) > _MAX_SKILLS:
         skills = []
     names = pa.array(skills, pa.string())
     earlier = np.zeros((len(skills), len(skills)), dtype=np.int64)
     if skills:
-        met = connection.execute(db.query("matrix/first_meetings"), {"skills": skills}).fetchnumpy()
+        met = connection.execute(db.query("matrix/first_meetings")).fetchnumpy()
         # Rank 0, for a skill that was not met, is later than none.
         ranks = np.zeros((np.max(met["student_id"], initial=0) + 1, len(skills)), dtype=np.int16)
         ranks[met["student_id"], met["skill_id"]] = met["rank"]

@@ -24,7 +24,7 @@ _STATE_OF_MESSAGE = {
 
 def stream(url: str, statement: Statement) -> Batches:
     try:
-        from adbc_driver_postgresql import dbapi
+        from adbc_driver_postgresql import dbapi  # type: ignore[import-untyped]
     except ImportError:
         raise missing_extra("postgres") from None
 

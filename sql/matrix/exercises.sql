@@ -2,10 +2,10 @@
 with kept as (
     select distinct
         exercise_id,
-        skills,
+        ' [' || array_to_string(skills, ' + ') || ']' as skill_label,
         if(is_pooled, null, problem) as problem,
-        if(is_pooled, null, part) as part
-    from parts
+        if(is_pooled, null, piece) as piece
+    from pieces
     where exercise_id in (select cells.exercise_id from cells)
 ),
 
@@ -13,27 +13,29 @@ named as (
     select
         exercise_id,
         case
-            when problem is null then 'Other problems [' || array_to_string(skills, ' + ') || ']'
-            when $grain = 'problem_view' then problem || ' (view ' || part || ')'
-            when count(*) over (partition by problem) = 1 then problem
-            else problem || ' [' || array_to_string(skills, ' + ') || ']'
+            when problem is null then 'Other problems' || skill_label
+            {% if grain == "problem_view" %}
+                else problem || ' (view ' || piece || ')'
+            {% else %}
+                when count(*) over (partition by problem) > 1 then problem || skill_label
+                else problem
+            {% endif %}
         end as exercise
     from kept
 ),
 
--- A problem may itself be called `P [a]`, and a skill `a + b`. A run of `#` longer than any in a name
--- cannot be taken for part of one.
-marked as (
-    select repeat('#', 1 + coalesce(max(len(exercise) - len(replace(exercise, '#', ''))), 0)) as mark
+-- A problem may itself be called `P [a]`, and a skill `a + b`. Such twins are numbered, after more `#` than
+-- any name holds.
+numbered as (
+    select
+        *,
+        count(*) over (partition by exercise) as twins,
+        row_number() over (partition by exercise order by exercise_id) as twin,
+        max(len(exercise) - len(replace(exercise, '#', ''))) over () as most_marks
     from named
 )
 
 select
-    named.exercise_id,
-    if(
-        count(*) over (partition by named.exercise) = 1,
-        named.exercise,
-        concat(named.exercise, ' ', marked.mark, row_number() over (partition by named.exercise order by named.exercise_id))
-    ) as exercise
-from named
-cross join marked
+    exercise_id,
+    if(twins = 1, exercise, concat(exercise, ' ', repeat('#', most_marks + 1), twin)) as exercise
+from numbered

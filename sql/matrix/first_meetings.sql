@@ -1,4 +1,4 @@
--- One row per student and skill of the matrices: how early the student met it, where 1 is first and ties share a rank.
+-- One row per student and skill of the matrices: how early it was met. 1 is first; ties share a rank.
 with by_set as (
     select
         student_id,
@@ -13,20 +13,28 @@ with by_set as (
 members as (
     select distinct
         skill_set,
-        list_position($skills, unnest(skills)) - 1 as skill_id
+        unnest(skills) as skill
     from tag_sets
+),
+
+numbered as (
+    select
+        skill,
+        row_number() over (order by skill) - 1 as skill_id
+    from needs
+    group by skill
 ),
 
 by_skill as (
     select
         by_set.student_id,
-        members.skill_id,
+        numbered.skill_id,
         min(by_set.time) as time,
         min(by_set.position) as position
     from by_set
     inner join members on by_set.skill_set = members.skill_set
-    where members.skill_id is not null
-    group by by_set.student_id, members.skill_id
+    inner join numbered on members.skill = numbered.skill
+    group by by_set.student_id, numbered.skill_id
     -- A meeting without a time cannot be placed among those that have one.
     qualify min(by_set.time) is not null or count(min(by_set.time)) over (partition by by_set.student_id) = 0
 )

@@ -1,5 +1,5 @@
 -- One row per skill that still has responses: its exercises, its range of scores, and whether it has
--- $min_students. Students are counted only for skills that no single exercise settles that for.
+-- enough students. Students are counted only for skills that no single exercise settles that for.
 with by_exercise as (
     select
         exercise_id,
@@ -13,7 +13,7 @@ with by_exercise as (
 by_skill as (
     select
         needs.skill,
-        max(by_exercise.students) >= $min_students as is_settled,
+        max(by_exercise.students) >= {{ min_students_per_skill }} as is_settled,
         count(*) as exercises,
         min(by_exercise.lowest) as lowest,
         max(by_exercise.highest) as highest
@@ -35,7 +35,7 @@ unsettled as (
 
 select
     by_skill.skill,
-    by_skill.is_settled or unsettled.students >= $min_students as has_students,
+    by_skill.is_settled or unsettled.students >= {{ min_students_per_skill }} as has_students,
     by_skill.exercises,
     by_skill.lowest,
     by_skill.highest

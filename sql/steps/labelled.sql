@@ -8,7 +8,7 @@ select
         coalesce(staged.term, calendar.term) as term,
         staged.term is null
         and staged.swapped_time is not null
-        and swapped.term is distinct from calendar.term as is_in_doubt
+        and coalesce(swapped.term, '') <> coalesce(calendar.term, '') as is_in_doubt
     {% else %}
         coalesce(staged.term, getvariable('term')) as term,
         false as is_in_doubt

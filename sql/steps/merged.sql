@@ -7,7 +7,7 @@ with numbered as (
                 file_index, student, problem, problem_view, step, skills, score, corrects, incorrects, time,
                 position
         ) as occurrence
-    from read_parquet($paths, hive_partitioning = false, union_by_name = true)
+    from read_parquet({{ paths }}, hive_partitioning = false, union_by_name = true)
 ),
 
 once as (

@@ -10,8 +10,8 @@ select
     count(swapped_time) > 0 as has_ambiguous_dates,
     bool_or(is_in_doubt) as is_in_doubt,
     sum(hash(hash(
-        student, problem, problem_view, step, attempt, skills, score, corrects, incorrects, time, swapped_time,
-        position, row_id
+        student, problem, problem_view, step, attempt, skills, score, corrects, incorrects, time,
+        swapped_time, position, row_id
     )))::varchar as checksum
 from labelled
 group by course, term

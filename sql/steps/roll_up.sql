@@ -1,9 +1,4 @@
 -- One row per graded step, from a table `staged` whose rows have the given `grain`.
-with graded as (
-    select * from staged
-    where score is not null
-)
-
 {% if grain == "transaction" %}
     -- A step is scored by its first graded attempt. Where nothing orders two attempts the wrong one came
     -- first, since a right one ends the step.
@@ -18,11 +13,12 @@ with graded as (
         sum(incorrects)::integer as incorrects,
         min(time) as time,
         min(position) as position
-    from graded
+    from staged
+    where score is not null
     group by student, problem, problem_view, step
 {% elif grain == "response" %}
     -- A response has a row for each of its skills, so a second row for one skill starts a second response.
-    , numbered as (
+    with numbered as (
         select
             *,
             coalesce(row_id, concat(time, '/', position)) as moment,
@@ -30,7 +26,8 @@ with graded as (
                 partition by student, problem, problem_view, step, moment, skills
                 order by score, corrects, incorrects, time, position
             ) as occurrence
-        from graded
+        from staged
+        where score is not null
     )
 
     select
@@ -49,5 +46,6 @@ with graded as (
     group by student, problem, problem_view, step, moment, if(row_id is null, occurrence, 1)
 {% else %}
     select student, problem, problem_view, step, skills, score, corrects, incorrects, time, position
-    from graded
+    from staged
+    where score is not null
 {% endif %}

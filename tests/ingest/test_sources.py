@@ -1,6 +1,7 @@
 """Finding files, and splitting their rows into course terms."""
 
 from datetime import date, timedelta
+from zipfile import ZipFile
 
 import pytest
 
@@ -51,6 +52,15 @@ def test_files_folders_and_globs(logs, entries, expected):
         [term] = run(logs, *(logs / entry for entry in entries)).terms
         assert (steps_of(term, "student"), term.rows_left_out) == ([(name,) for name in expected], {})
         assert term.course == "default"
+
+
+def test_each_log_in_an_archive_is_an_input(tmp_path):
+    with ZipFile(tmp_path / "export.zip", "w") as archive:
+        archive.writestr("train.csv", LOG.format("ann"))
+        archive.writestr("master.csv", LOG.format("bob"))
+    [term] = run(tmp_path, tmp_path / "export.zip").terms
+    assert [item.name for item in term.inputs] == ["export.zip/master.csv", "export.zip/train.csv"]
+    assert steps_of(term, "student") == [("ann",), ("bob",)]
 
 
 def test_the_q_matrix_in_a_folder_is_not_read_as_a_log(tmp_path):

@@ -1,11 +1,11 @@
--- One row per problem, or part of one under the grain: its skills, and the exercise that it falls in.
+-- One row per problem, or piece of one under the grain: its skills, and the exercise that it falls in.
 with counted as (
     select
         problem,
-        part,
+        piece,
         count(distinct student_id) as students
     from practice
-    group by problem, part
+    group by problem, piece
 ),
 
 skill_sets as (
@@ -18,33 +18,35 @@ skill_sets as (
 uses as (
     select distinct
         problem,
-        part,
+        piece,
         skill_set
     from practice
-    where is_solved or not $solved_only
+    {% if skills_from_solved_steps %}
+        where is_solved
+    {% endif %}
 ),
 
 tagged as (
     select
         uses.problem,
-        uses.part,
+        uses.piece,
         list_sort(list_distinct(flatten(list(skill_sets.skills)))) as skills
     from uses
     inner join skill_sets on uses.skill_set = skill_sets.skill_set
-    group by uses.problem, uses.part
+    group by uses.problem, uses.piece
 ),
 
 pooled as (
     select
         counted.problem,
-        counted.part,
+        counted.piece,
         tagged.skills,
-        counted.students < $pool_below as is_pooled
+        {{ pool_rare_exercises }} and counted.students < {{ min_students_per_exercise }} as is_pooled
     from counted
-    left join tagged on counted.problem = tagged.problem and counted.part = tagged.part
+    left join tagged on counted.problem = tagged.problem and counted.piece = tagged.piece
 )
 
 select
     *,
-    (dense_rank() over (order by if(is_pooled, null, (problem, part)), skills))::integer as exercise_id
+    (dense_rank() over (order by if(is_pooled, null, (problem, piece)), skills))::integer as exercise_id
 from pooled
