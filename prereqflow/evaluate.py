@@ -27,7 +27,7 @@ class Scores:
 
 
 def evaluate(edges: pd.DataFrame, reference: pd.DataFrame, undirected: pd.DataFrame | None = None) -> Scores:
-    """Score frames of `prerequisite, skill`. Pairs in `undirected` (`skill_a, skill_b`) are adjacencies only."""
+    """Score frames of `prerequisite, skill`. Pairs in `undirected` (`skill_a, skill_b`) have no direction."""
     found, true = edge_set(edges), edge_set(reference)
     loose = (
         set() if undirected is None else set(zip(undirected["skill_a"], undirected["skill_b"], strict=True))

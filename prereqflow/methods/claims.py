@@ -34,7 +34,7 @@ class Claims:
 def mastery_claims(
     cohort: Cohort, fit: LGLVMFit, settings: MasterySettings, constraints: Constraints
 ) -> Claims:
-    """Twins are searched as one skill. Each gets its edges, but never as strong: one twin may earn them alone."""
+    """Twins are searched as one skill. Each gets its edges, never as strong: they may hold for only one."""
     merged, group = merge_twins(cohort)
     first = np.unique(group, return_index=True)[1]
     alone = np.bincount(group)[group] == 1

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 import networkx as nx
 import numpy as np
 
+from prereqflow.analysis.names import match_skill
 from prereqflow.errors import UsageError
 from prereqflow.methods.cohort import Bools
 
@@ -22,6 +23,11 @@ def check_edges(required: NamedEdges, forbidden: NamedEdges) -> None:
         raise UsageError(
             f"the required edges form a cycle, {' -> '.join([*cycle, cycle[0]])}; remove one of them"
         )
+
+
+def respell(edges: NamedEdges, skills: Sequence[str]) -> NamedEdges:
+    """A name that differs from a skill's only in letter case or spacing means that skill."""
+    return [(match_skill(a, skills) or a, match_skill(b, skills) or b) for a, b in edges]
 
 
 def edge_mask(edges: NamedEdges, skills: Sequence[str]) -> Bools:

@@ -1,4 +1,4 @@
-"""From a cohort to a graph in two steps, which the pipeline caches apart: `fit_models`, `search_structure`."""
+"""From a cohort to a graph in two steps that are cached apart: `fit_models` and `search_structure`."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from prereqflow.graph import Graph
 from prereqflow.methods import tables
 from prereqflow.methods.claims import Claims, mastery_claims, plain_claims
 from prereqflow.methods.cohort import Bools, Cohort
-from prereqflow.methods.constraints import NamedEdges, check_edges, edge_mask, unknown_skill_warnings
+from prereqflow.methods.constraints import NamedEdges, check_edges, edge_mask, respell, unknown_skill_warnings
 from prereqflow.methods.csps import q_matrix_artifacts, search_csps, skill_covariance
 from prereqflow.methods.dag import add_acyclic, shortcuts
 from prereqflow.methods.eps import search_eps
@@ -40,6 +40,7 @@ def search_structure(
     `teaching_order` has `skill_a, skill_b, students, a_first_share`, once a pair. It is reported beside the
     edges and never makes one.
     """
+    required, forbidden = (respell(edges, cohort.skills) for edges in (required, forbidden))
     check_edges(required, forbidden)
     scores, students = skill_scores(cohort), cohort.n_students
     _, group = merge_twins(cohort)

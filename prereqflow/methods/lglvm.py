@@ -1,7 +1,7 @@
 """The linear-Gaussian latent variable model (LGLVM) of Yu et al. (2024), fitted by EM on the observed cells.
 
 Scores are `O = (Q * W) Z + phi + noise`, with noise variance `theta` per exercise and `Z ~ N(0, I)`, or
-`Z ~ N(0, R)` with the correlation matrix R learned. There are L = K * T latents; skill k owns T adjacent ones.
+`Z ~ N(0, R)` with the correlation matrix R learned. There are L = K * T latents, T adjacent ones a skill.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _NOISE_FLOOR = 1e-3
 # Learning R takes three weak priors, without which noise in thin data drives correlations to 1 or -1.
 # An exercise's noise is drawn to the variance within exercises, as if by this many more responses.
 _NOISE_PRIOR = 2.0
-# An exercise's loadings lie around equal shares of 1, give or take this part of a share; the skills' variances are free.
+# Its loadings are equal shares of 1, give or take this part of a share. The skills' variances are free.
 _LOADING_DEVIATION = 0.3
 # R has the LKJ density `det(R) ** power`, with a power of 1 for this many latents and never less than 1.
 _LATENTS_A_POWER = 12

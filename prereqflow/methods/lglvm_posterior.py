@@ -9,7 +9,7 @@ import pandas as pd
 from prereqflow.methods.cohort import Cohort, Floats, Ints
 
 # Responses absorbed between two matrix products that update the covariance.
-_BLOCK = 64
+_BLOCK = 20
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,8 @@ def _add_moments(cells: tuple, exercises: tuple, sums: tuple, students: Ints, co
 
 @numba.njit(inline="always")
 def _add(target: Floats, source: Floats, factor: float) -> None:
-    for i in range(len(target)):
+    # Unsigned indexes spare Numba its test for a negative one, here and below.
+    for i in range(np.uint64(len(target))):
         target[i] += factor * source[i]
 
 
@@ -155,5 +156,5 @@ def _add(target: Floats, source: Floats, factor: float) -> None:
 def _project(vector: Floats, own: Ints, weights: Floats) -> float:
     total = 0.0
     for i in range(len(own)):
-        total += vector[own[i]] * weights[i]
+        total += vector[np.uint64(own[i])] * weights[i]
     return total

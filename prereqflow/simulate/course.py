@@ -63,6 +63,8 @@ def make_course(name: str, seed: int, exercises: int, skills: int, *, multi_step
         raise UsageError(
             f"a course needs 2 or more skills and an exercise a skill, not {skills} and {exercises}"
         )
+    if seed < 0:
+        raise UsageError(f"seed must be 0 or more, not {seed}")
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
     skill_unit = np.arange(skills) * min(UNITS, skills) // skills
     gates = _gates(rng, skill_unit) if family.prerequisites else np.zeros((skills, skills), dtype=bool)

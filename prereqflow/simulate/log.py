@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from prereqflow.methods.cohort import Floats, Ints
+from prereqflow.methods.cohort import Bools, Floats, Ints
 from prereqflow.progress import Progress
 from prereqflow.simulate.course import Course, make_course
 from prereqflow.simulate.families import DEFAULT_FAMILY
-from prereqflow.simulate.students import Attempts, attempts
+from prereqflow.simulate.students import Attempts, attempts, cohort_generator
 
 _REPEATED = 0.1  # of problems, which a student then sees a second time
 _REMEMBERED = 0.3  # of errors, which the first view's feedback prevents at the second
@@ -41,6 +41,10 @@ class _Steps:
     chance: Floats
 
 
+def log_paths(folder: Path) -> SimulatedLog:
+    return SimulatedLog(folder / "steps.txt", folder / "reference.csv")
+
+
 def simulate_log(
     folder: Path,
     *,
@@ -57,13 +61,12 @@ def simulate_log(
     An exercise is the steps of one problem that carry the same skills. A response takes about two rows.
     """
     course = make_course(family, seed, exercises, skills, multi_step=True)
-    rng = np.random.default_rng([seed, sample])
-    batches = attempts(course, rng, students, density)
-    paths = SimulatedLog(folder / "steps.txt", folder / "reference.csv")
+    rng = cohort_generator(seed, sample, students, density)
+    paths = log_paths(folder)
     folder.mkdir(parents=True, exist_ok=True)
     progress, rows = Progress("Simulating"), 0
     with paths.log.open("wb") as stream:
-        for index, batch in enumerate(batches):
+        for index, batch in enumerate(attempts(course, rng, students, density)):
             table = _table(course, rng, _steps(course, rng, batch), first_row=rows + 1)
             if index == 0:
                 stream.write(("\t".join(table.column_names) + "\n").encode())
@@ -148,7 +151,7 @@ def _tags(course: Course, steps: _Steps) -> tuple[pa.Array, pa.Array]:
     return pc.binary_join(skills, "~~"), pc.binary_join(opportunities, "~~")
 
 
-def _changes(values: Ints) -> np.ndarray:
+def _changes(values: Ints) -> Bools:
     return np.diff(values, prepend=-1) != 0
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prereqflow.simulate.course import make_course
 from prereqflow.simulate.families import DEFAULT_FAMILY
-from prereqflow.simulate.students import attempts
+from prereqflow.simulate.students import attempts, cohort_generator
 
 
 class Simulation(NamedTuple):
@@ -28,7 +28,7 @@ def simulate(
 ) -> Simulation:
     """`seed` fixes the course, and each `sample` is another cohort of it."""
     course = make_course(family, seed, exercises, skills, multi_step=False)
-    rng = np.random.default_rng([seed, sample])
+    rng = cohort_generator(seed, sample, students, density)
     student_ids = pd.Index([f"s{d + 1}" for d in range(students)])
     exercise_ids = pd.Index([f"e{n + 1}" for n in range(exercises)])
     batches = []

@@ -25,10 +25,19 @@ class Attempts:
     chance: Floats  # that any one part of the exercise is right
 
 
+def cohort_generator(seed: int, sample: int, students: int, density: float) -> np.random.Generator:
+    """The random numbers of one cohort, once its options are known to be sound."""
+    if students < 1:
+        raise UsageError(f"students must be 1 or more, not {students}")
+    if not 0 < density <= 1:
+        raise UsageError(f"density is a share above 0 and at most 1, such as 0.21, not {density}")
+    if sample < 0:
+        raise UsageError(f"sample must be 0 or more, not {sample}")
+    return np.random.default_rng([seed, sample])
+
+
 def attempts(course: Course, rng: np.random.Generator, students: int, density: float) -> Iterator[Attempts]:
     """A cohort in batches, so that memory does not grow with its size."""
-    if students < 1 or not 0 < density <= 1:
-        raise UsageError(f"a cohort needs a student and a density in (0, 1], not {students} and {density}")
     batch = max(1, _CELLS_A_BATCH // len(course.q))
     for first in range(0, students, batch):
         ability = rng.normal(size=min(batch, students - first))
