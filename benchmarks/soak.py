@@ -1,8 +1,8 @@
 """Kill runs at random moments while another process queries: `python -m benchmarks.soak`.
 
-Each round changes the log, starts `prereqflow run`, and kills it with SIGKILL. Half the kills fall anywhere in
-the run, and half within the publishing step, which is otherwise too short to hit. After each kill, a new run
-must publish that round's data as exactly one more version.
+Each round changes the log, starts `prereqflow run`, and kills it with SIGKILL. Half the kills fall anywhere
+in the run, and half within the publishing step, which is otherwise too short to hit. After each kill, a new
+run must publish that round's data as exactly one more version.
 """
 
 import argparse

@@ -35,7 +35,8 @@ def replace_file(path: Path, content: bytes) -> None:
 def file_lock(path: Path) -> FileLock:
     """A lock that the kernel holds, so that it ends with its process."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(path, fallback_to_soft=False)
+    # Whoever may write in the folder may take the lock.
+    return FileLock(path, mode=path.parent.stat().st_mode & 0o666, fallback_to_soft=False)
 
 
 @contextmanager

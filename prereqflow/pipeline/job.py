@@ -64,7 +64,8 @@ class Job(BaseModel, frozen=True):
     def claimed(self) -> Iterator[None]:
         """Hold the course term, and delete what was made from other data: it may hold a removed student."""
         with Workspace(self.work).holding_term(self.course, self.term):
-            self.folder.mkdir(parents=True, exist_ok=True)
+            for folder in (self.folder.parents[1], self.folder.parent, self.folder):
+                folder.mkdir(mode=0o700, exist_ok=True)
             for other in self.folder.parent.iterdir():
                 if other.is_dir() and other != self.folder:
                     shutil.rmtree(other)

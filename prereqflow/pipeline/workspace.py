@@ -36,6 +36,8 @@ class Workspace:
             (self.root / "CACHEDIR.TAG").write_text("Signature: 8a477f597d28d172789f06886806bc55\n")
             make_private(self.root)
         self.root.chmod(0o700)
+        for name in ("sources", "terms", "locks"):
+            (self.root / name).mkdir(mode=0o700, exist_ok=True)
 
     def source_folder(self, key: str) -> Path:
         return self.root / "sources" / key

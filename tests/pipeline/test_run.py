@@ -46,7 +46,7 @@ def test_a_log_becomes_a_version_that_plain_duckdb_and_networkx_read(cli):
 @pytest.mark.parametrize("method", ["mastery", "csps", "eps"])
 def test_discover_gives_the_published_graph(cli, method):
     log = responses()
-    tags = pd.concat([log, log[log["exercise"].str.endswith("0")].assign(skill="add")])
+    tags = pd.concat([log, log[log["exercise"].str.contains("[012]")].assign(skill="add")])
     q_matrix = tags[["exercise", "skill"]].drop_duplicates()
     q_matrix.to_csv("q.csv", index=False)
     write_log("log.csv", log.drop(columns="skill"))
@@ -83,7 +83,7 @@ def test_row_order_and_file_name_add_no_version(cli):
 def test_the_private_folder_is_its_owners_alone(cli):
     cli("run", write_log())
 
-    paths = [path for path in Path(".prereqflow").rglob("*") if path.parent.name != "locks"]
+    paths = list(Path(".prereqflow").rglob("*"))
     assert any(path.suffix == ".duckdb" for path in paths)
     assert [path for path in (Path(".prereqflow"), *paths) if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
 
