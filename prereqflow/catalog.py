@@ -26,6 +26,7 @@ _KEY_COMMENTS = {
 _MACROS = (
     "course_history",
     "course_current",
+    "reachable_from",
     "prerequisites_of",
     "unlocked_by",
     "teaching_order",

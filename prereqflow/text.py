@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 # Control characters, line separators, overrides of the writing direction, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_WIDEST_COLUMN = 60
+_WIDEST_COLUMN = 80
 
 
 def printable(text: str, *, keep: str = "") -> str:

@@ -42,7 +42,7 @@ CHANGE_COLUMNS = (
     "reason",
 )
 # A smaller move in confidence can carry an edge over a threshold, but not from likely to unlikely.
-REAL_SHIFT = 0.5
+_REAL_SHIFT = 0.5
 
 
 @dataclass(frozen=True)
@@ -144,6 +144,8 @@ def _shift(before: _Side, after: _Side, a: str, b: str) -> tuple[Cause, str]:
     if was is None or now is None:
         return Cause.UNKNOWN, "Without a confidence in both graphs, a real change cannot be told from chance."
     moved = f"Confidence went from {chance(was)} to {chance(now)}"
-    if abs(now - was) >= REAL_SHIFT:
-        return Cause.REAL, f"{moved}."
-    return Cause.NEAR_THRESHOLD, f"{moved}, which another sample of students could undo."
+    if abs(now - was) < _REAL_SHIFT:
+        return Cause.NEAR_THRESHOLD, f"{moved}, which another sample of students could undo."
+    if Evidence.STRONG not in (before.evidence(a, b), before.evidence(b, a), after.evidence(a, b)):
+        return Cause.NEAR_THRESHOLD, f"{moved}, but a suggestive edge can come and go between samples."
+    return Cause.REAL, f"{moved}."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from math import sqrt
+from math import prod, sqrt
 
 import pandas as pd
 import pyarrow as pa
@@ -35,7 +35,10 @@ COURSE_MAP_SCHEMA = pa.schema(
 # The map is contradicted only when their share is above this by a clear margin.
 _TOLERATED_SHARE = 0.2
 _MARGIN_IN_STANDARD_ERRORS = 3
-_MOST_CONFIDENCE_WHEN_CONTRADICTED = 0.1
+# Where skills are matters of degree, a real prerequisite leaves more such students. It still leaves far
+# fewer than lack it in the whole cohort.
+_LEAST_OF_OVERALL_SHARE = 2 / 3
+_MOST_CONFIDENCE = 0.1
 
 _UNTESTED = {
     Verdict.TOO_LITTLE_DATA: "There is too little data on these two skills together.",
@@ -89,6 +92,8 @@ def _judge(lookup: Lookup, support: _Support, a: str, b: str) -> _Judgement:
         if path := paths.between(a, b):
             return Status.CONFIRMED, grade, f"The data gives this order{_how(path, grade)}"
         if path := paths.between(b, a):
+            if grade == Evidence.SUGGESTIVE and (doubt := _thinly_measured(lookup, path)):
+                return doubt
             return Status.CONTRADICTED, grade, f"The data gives the opposite order{_how(path, grade)}"
     if support.required_too.between(a, b) or support.required_too.between(b, a):
         return _untested("These skills are ordered by an edge that the settings require, not by the data.")
@@ -102,9 +107,8 @@ def _judge_unlinked(lookup: Lookup, a: str, b: str) -> _Judgement:
     pair = lookup.pair(a, b)
     if pair["verdict"] in _UNTESTED:
         return _untested(_UNTESTED[pair["verdict"]])
-    for name in (a, b):
-        if not lookup.skills[name]["well_measured"]:
-            return _untested(f"{quoted(name)} is too thinly measured to judge.")
+    if doubt := _thinly_measured(lookup, [a, b]):
+        return doubt
     if _often_without(lookup, a, b):
         share = percent(pair["b_without_a"])
         return Status.CONTRADICTED, None, f"Of the students who have {quoted(b)}, {share} lack {quoted(a)}."
@@ -113,16 +117,24 @@ def _judge_unlinked(lookup: Lookup, a: str, b: str) -> _Judgement:
     return _untested("The data neither supports this edge nor rules it out.")
 
 
+def _thinly_measured(lookup: Lookup, names: list[str]) -> _Judgement | None:
+    thin = [name for name in names if not lookup.skills[name]["well_measured"]]
+    return _untested(f"{quoted(thin[0])} is too thinly measured to judge.") if thin else None
+
+
 def _often_without(lookup: Lookup, a: str, b: str) -> bool:
     pair, first, second = lookup.pair(a, b), lookup.skills[a], lookup.skills[b]
     share, confidence = pair["b_without_a"], pair["confidence"]
-    size = (pair["students_shared"], second["mastery_rate"], first["reliability"], second["reliability"])
-    if None in (share, confidence, *size) or confidence > _MOST_CONFIDENCE_WHEN_CONTRADICTED:
-        return False
     # Mastery is estimated, not seen, so a student who has `b` counts for less than one observation.
-    students = size[0] * size[1] * size[2] * size[3]
+    students = (pair["students_shared"], second["mastery_rate"], first["reliability"], second["reliability"])
+    if None in (share, confidence, first["mastery_rate"], *students):
+        return False
     spread = sqrt(_TOLERATED_SHARE * (1 - _TOLERATED_SHARE))
-    return (share - _TOLERATED_SHARE) * sqrt(students) > _MARGIN_IN_STANDARD_ERRORS * spread
+    return (
+        confidence <= _MOST_CONFIDENCE
+        and (share - _TOLERATED_SHARE) * sqrt(prod(students)) > _MARGIN_IN_STANDARD_ERRORS * spread
+        and share >= _LEAST_OF_OVERALL_SHARE * (1 - first["mastery_rate"])
+    )
 
 
 def _missing(lookup: Lookup, mapped: Paths) -> list[tuple[str | None, ...]]:

@@ -26,7 +26,7 @@ _NO_EDGE = {
     Verdict.INDISTINGUISHABLE: "The data cannot tell these skills apart. Consider merging them.",
     Verdict.NO_EVIDENCE: "Nothing shows that either needs the other, which does not rule it out.",
     Verdict.TOO_LITTLE_DATA: "There is too little data on these two skills together to say either way.",
-    Verdict.FORBIDDEN: "The course's settings forbid this edge, so the data was not asked.",
+    Verdict.FORBIDDEN: "The course's settings forbid an edge between these skills.",
 }
 
 
@@ -73,7 +73,7 @@ def explain_pair(lookup: Lookup, one: str, other: str) -> Explanation:
     if edge:
         meaning = grade_meaning(edge["evidence"], lookup.method)
     elif path := lookup.paths().between(a, b):
-        meaning = f"The order follows from other edges: {' → '.join(map(quoted, path))}."
+        meaning = f"The order follows from other edges: {', then '.join(map(quoted, path))}."
     else:
         meaning = _NO_EDGE[pair["verdict"]]
     return Explanation(a, b, meaning, _facts(lookup.method, pair, edge), _cautions(lookup, pair, edge))

@@ -7,7 +7,7 @@ from prereqflow.analysis.lookup import Lookup, Row, records
 from prereqflow.analysis.names import match_skill, nearest_skill
 from prereqflow.cli.options import add_published_options, published_folder
 from prereqflow.errors import UsageError
-from prereqflow.graph import Evidence, Graph, Verdict
+from prereqflow.graph import Evidence, Graph
 from prereqflow.store import published
 from prereqflow.store.manifest import Manifest
 from prereqflow.text import chance, format_table, printable, quoted
@@ -55,11 +55,9 @@ def format_graph(graph: Graph) -> str:
         blocks.append("\n".join(f"{grade}: {grade_meaning(grade, graph.method)}" for grade in grades))
     skills = records(graph.skills)
     linked = {edge[end] for edge in edges for end in ("prerequisite", "skill")}
-    alike = records(graph.pairs[graph.pairs["verdict"] == Verdict.INDISTINGUISHABLE])
     lists = {
         "Without an edge": [quoted(row["skill"]) for row in skills if row["skill"] not in linked],
         "Too thinly measured to judge": [quoted(row["skill"]) for row in skills if not row["well_measured"]],
-        "Not told apart": [f"{quoted(pair['skill_a'])} and {quoted(pair['skill_b'])}" for pair in alike],
     }
     notes = [f"{heading}: {_shortened(names)}" for heading, names in lists.items() if names]
     notes += [f"Warning: {warning}" for warning in graph.warnings]

@@ -29,6 +29,8 @@ def change_of(old, new, link=("a", "b")):
     [
         (EDGE, NO_EDGE, "real change"),
         (BARELY, with_pair(NO_EDGE, "a", "b", confidence=0.45), "near the threshold"),
+        (EDGE, with_pair(NO_EDGE, "a", "b", confidence=0.7), "near the threshold"),
+        (BARELY, NO_EDGE, "near the threshold"),
         (EDGE, complete_graph([], "ac"), "skill absent"),
         (EDGE, complete_graph([("a", "m"), ("m", "b")]), "implied by a path"),
         (EDGE, with_pair(NO_EDGE, "a", "b", verdict="too little data"), "not testable"),
@@ -46,8 +48,8 @@ def test_an_edge_comes_and_goes_for_the_same_cause(linked, unlinked, cause):
 
 
 def test_confidence_is_read_in_the_direction_of_the_edge():
-    wavering = with_pair(NO_EDGE, "a", "b", confidence=0.01, reverse_confidence=0.49)
-    new = with_suggestive(complete_graph([("b", "a")]), "b", "a", 0.55)
+    wavering = with_pair(NO_EDGE, "a", "b", confidence=0.01, reverse_confidence=0.7)
+    new = complete_graph([("b", "a")])
     assert change_of(wavering, new, ("b", "a")) == ("added", "near the threshold")
 
 

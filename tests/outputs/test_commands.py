@@ -46,7 +46,7 @@ def test_show_prints_grades_and_flags(algebra, command):
     [
         (["combine like terms", "Add integers"], "“Add integers” -> “Combine like terms” is an edge: strong"),
         (["Add integers", "Combine like terms"], "have “Combine like terms”, about 3% lack “Add integers”"),
-        (["Solve for x", "Add integers"], "“Add integers” → “Combine like terms” → “Solve for x”"),
+        (["Solve for x", "Add integers"], "“Add integers”, then “Combine like terms”, then “Solve for x”"),
         (["Add integers", "Distribute"], "no edge: no evidence"),
         (["Add integers", "Plot a line"], "“Plot a line” is too thinly measured"),
         (["Solve for x"], "  Distribute (suggestive)\n  Add integers (indirectly)\n\nWhat it unlocks: none"),

@@ -12,6 +12,7 @@ from tests.outputs.graphs import (
 )
 
 CHAIN = complete_graph([("a", "b"), ("b", "c")], ["fractions"])
+SUGGESTIVE = with_suggestive(CHAIN, "a", "b")
 UNLINKED = complete_graph([], "ab")
 OFTEN_WITHOUT = with_pair(UNLINKED, "a", "b", b_without_a=0.6, a_without_b=0.05)
 
@@ -27,13 +28,16 @@ def compare(graph, *links):
     [
         (CHAIN, ("a", "b"), "confirmed", "strong"),
         (CHAIN, ("a", "c"), "confirmed", "through “b”"),
-        (with_suggestive(CHAIN, "b", "c"), ("a", "c"), "confirmed", "suggestive"),
+        (SUGGESTIVE, ("a", "c"), "confirmed", "suggestive"),
         (CHAIN, ("c", "a"), "contradicted", "opposite order"),
+        (SUGGESTIVE, ("b", "a"), "contradicted", "only suggestive"),
+        (with_skill(SUGGESTIVE, "a", well_measured=False), ("b", "a"), "not testable", "thinly"),
         (OFTEN_WITHOUT, ("a", "b"), "contradicted", "60% lack “a”"),
         (OFTEN_WITHOUT, ("b", "a"), "not testable", "neither supports"),
         (UNLINKED, ("a", "b"), "not testable", "neither supports"),
         (with_pair(OFTEN_WITHOUT, "a", "b", students_shared=12), ("a", "b"), "not testable", "neither"),
         (with_pair(OFTEN_WITHOUT, "a", "b", confidence=0.4), ("a", "b"), "not testable", "neither"),
+        (with_skill(OFTEN_WITHOUT, "a", mastery_rate=0.05), ("a", "b"), "not testable", "neither"),
         (with_skill(OFTEN_WITHOUT, "a", well_measured=False), ("a", "b"), "not testable", "thinly"),
         (with_pair(OFTEN_WITHOUT, "a", "b", verdict="too little data"), ("a", "b"), "not testable", "little"),
         (with_pair(UNLINKED, "a", "b", verdict="indistinguishable"), ("a", "b"), "not testable", "apart"),

@@ -58,7 +58,7 @@ def test_choosing_a_skill_marks_what_comes_before_and_after(page):
 
 
 def test_choosing_an_edge_explains_it(page):
-    page.mouse.click(*edge(page, "Add integers → Combine").evaluate(MIDDLE))
+    page.mouse.click(*edge(page, "Add integers before Combine").evaluate(MIDDLE))
     text = page.inner_text("#details")
     assert "The evidence is strong (confidence 97%)" in text
     assert "about 3% lack “Add integers”" in text
@@ -66,8 +66,8 @@ def test_choosing_an_edge_explains_it(page):
 
 
 def test_strong_edges_are_solid_and_suggestive_ones_dashed(page):
-    assert edge(page, "Combine like terms → Solve").get_attribute("stroke-dasharray") == "none"
-    assert edge(page, "Distribute → Solve").get_attribute("stroke-dasharray") == "7 5"
+    assert edge(page, "Combine like terms before Solve").get_attribute("stroke-dasharray") == "none"
+    assert edge(page, "Distribute before Solve").get_attribute("stroke-dasharray") == "7 5"
 
 
 def test_the_keyboard_reaches_a_skill_and_its_edge(page):
@@ -101,7 +101,7 @@ def test_zoom(page):
 
 
 def test_the_sections_below_the_drawing(page):
-    assert "Distribute\tSolve for x\tadded\treal change" in page.inner_text("#changes")
+    assert "Distribute\tSolve for x\tadded\tnear the threshold" in page.inner_text("#changes")
     headings = page.locator("#course-map h3").all_inner_texts()
     assert headings == ["Confirmed 1", "Contradicted 1", "Not testable 1", "Missing from the map 2"]
     assert "Left out: no skill\t7" in page.inner_text("#rows")
@@ -131,14 +131,14 @@ def test_an_empty_graph_says_why_and_shows_its_warnings(report_of):
     page = report_of(graph, checks=[check])
     assert "too thin to tell" in page.inner_text("header")
     assert "The fit stopped early." in page.inner_text("header")
-    assert "density\twarning\t0.01\tAdd more." in page.inner_text("#checks")
+    assert "Not met: density (observed: 0.01).\nAdvice: Add more." in page.inner_text("#checks")
     page.locator(".skill").first.click()
     assert page.inner_text("#details").count("None found.") == 2
 
 
 def test_a_required_edge_is_never_called_evidence(report_of):
     page = report_of(with_required(complete_graph([("a", "b")]), "a", "b"))
-    page.mouse.click(*edge(page, "a → b").evaluate(MIDDLE))
+    page.mouse.click(*edge(page, "a before b").evaluate(MIDDLE))
     text = page.inner_text("#details")
     assert "Required by the settings" in text
     assert "The evidence is" not in text and "confidence" not in text
