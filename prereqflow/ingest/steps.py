@@ -2,8 +2,8 @@
 
 import glob
 import shutil
-from collections import Counter
 from collections.abc import Iterable
+from math import ceil
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -15,6 +15,8 @@ from prereqflow.ingest.cache import remove
 DELIVERED_TWICE = "delivered twice"
 
 _ROLLED_UP = {"transaction": "a later attempt at a step", "response": "another skill of one response"}
+# The lists that a roll-up gathers cannot spill to disk, so it takes about this many rows at a time.
+_BATCH_ROWS = 1_500_000
 
 
 def workspace(target: Path) -> DuckDBPyConnection:
@@ -48,22 +50,28 @@ def write_steps(connection: DuckDBPyConnection, path: Path, whole_file: Path | N
 
 def _settle_crowded(connection: DuckDBPyConnection) -> dict[str, int]:
     """Drop copies and corrected rows, and roll the rest up into `rolled_up`."""
-    connection.execute(f"create table judged as {db.query('steps/overlaps')}")
-    left_out: Counter[str] = Counter()
+    connection.execute(f"create or replace table overlapping as {db.query('steps/overlaps')}")
+    connection.execute(f"create or replace view distinct_rows as {db.query('steps/distinct_rows')}")
+    left_out = _count_by(connection, "reason", "overlapping")
     target = "create or replace table rolled_up as"
-    tally = "select left_out, grain, count(*) from judged group by all order by left_out nulls last, grain"
-    for reason, grain, rows in connection.execute(tally).fetchall():
-        if reason:
-            left_out[reason] += rows
-            continue
-        kept = f"select * from judged where left_out is null and grain = {db.literal(grain)}"
-        connection.execute(f"create or replace view staged as {kept}")
-        [(steps,)] = connection.execute(f"{target} {db.query('steps/roll_up', grain=grain)}").fetchall()
-        target = "insert into rolled_up"
+    for grain, rows in _count_by(connection, "grain", "distinct_rows").items():
+        roll_up, batches, steps = db.query("steps/roll_up", grain=grain), ceil(rows / _BATCH_ROWS), 0
+        for batch in range(batches):
+            condition = f"grain = {db.literal(grain)} and hash(student) % {batches} = {batch}"
+            connection.execute(
+                f"create or replace view staged as select * from distinct_rows where {condition}"
+            )
+            steps += connection.execute(f"{target} {roll_up}").fetchall()[0][0]
+            target = "insert into rolled_up"
         if steps < rows:
             left_out[_ROLLED_UP[grain]] = rows - steps
-    connection.execute("drop table judged")
-    return dict(left_out)
+    return left_out
+
+
+def _count_by(connection: DuckDBPyConnection, column: str, table: str) -> dict[str, int]:
+    return dict(
+        connection.execute(f"select {column}, count(*) from {table} group by all order by all").fetchall()
+    )
 
 
 def measure_steps(connection: DuckDBPyConnection, path: Path) -> tuple[int, str]:

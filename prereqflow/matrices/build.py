@@ -64,7 +64,7 @@ def build_tables(connection: DuckDBPyConnection, settings: MatrixSettings) -> Ma
     make("tag_counts")
     names = _name_skills(connection, settings)
     connection.execute(f"create table students as {db.query('matrix/students')}")
-    for table in ("tag_sets", "practice", "pieces", "cells"):
+    for table in ("problems", "tag_sets", "practice", "pieces", "cells"):
         make(table)
     connection.execute(
         "create temp table needs as select distinct exercise_id, unnest(skills) as skill from pieces"

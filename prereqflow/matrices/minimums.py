@@ -36,7 +36,7 @@ def apply_minimums(
             break
         skills |= thin
         connection.execute("delete from needs where skill in (select unnest(?))", [list(thin)])
-    connection.execute("delete from needs where exercise_id not in (select exercise_id from cells)")
+    connection.execute("delete from needs where exercise_id not in (select distinct exercise_id from cells)")
     return dict(+steps), skills
 
 

@@ -5,7 +5,7 @@ with attempts as (
     {% else %}
         select
             student_id,
-            problem,
+            problem_id,
             piece,
             attempt,
             sum(steps) as steps,
@@ -17,7 +17,7 @@ with attempts as (
                 sum(possible) as possible
             {% endif %}
         from practice
-        group by student_id, problem, piece, attempt
+        group by student_id, problem_id, piece, attempt
     {% endif %}
 ),
 
@@ -25,7 +25,7 @@ chosen as (
     select * from attempts
     {% if repeats != "mean" %}
         qualify row_number() over (
-            partition by student_id, problem, piece
+            partition by student_id, problem_id, piece
             {% if repeats == "first" %}
                 order by attempt
             {% elif repeats == "last" %}
@@ -43,5 +43,5 @@ select
     sum(chosen.points) / greatest(sum(chosen.possible), 1) as score,
     sum(chosen.steps)::integer as steps
 from chosen
-inner join pieces on chosen.problem = pieces.problem and chosen.piece = pieces.piece
+inner join pieces on chosen.problem_id = pieces.problem_id and chosen.piece = pieces.piece
 group by chosen.student_id, pieces.exercise_id

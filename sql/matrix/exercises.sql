@@ -1,12 +1,13 @@
 -- One row per exercise that is left, with a readable name that no other has.
 with kept as (
     select distinct
-        exercise_id,
-        ' [' || array_to_string(skills, ' + ') || ']' as skill_label,
-        if(is_pooled, null, problem) as problem,
-        if(is_pooled, null, piece) as piece
+        pieces.exercise_id,
+        ' [' || array_to_string(pieces.skills, ' + ') || ']' as skill_label,
+        if(pieces.is_pooled, null, problems.problem) as problem,
+        if(pieces.is_pooled, null, pieces.piece) as piece
     from pieces
-    where exercise_id in (select cells.exercise_id from cells)
+    inner join problems on pieces.problem_id = problems.problem_id
+    where pieces.exercise_id in (select needs.exercise_id from needs)
 ),
 
 named as (

@@ -1,11 +1,15 @@
 -- One row per problem, or piece of one under the grain: its skills, and the exercise that it falls in.
 with counted as (
     select
-        problem,
+        problem_id,
         piece,
-        count(distinct student_id) as students
+        {% if grain == "problem_skills" and not by_attempt %}
+            count(*) as students
+        {% else %}
+            count(distinct student_id) as students
+        {% endif %}
     from practice
-    group by problem, piece
+    group by problem_id, piece
 ),
 
 skill_sets as (
@@ -17,7 +21,7 @@ skill_sets as (
 
 uses as (
     select distinct
-        problem,
+        problem_id,
         piece,
         skill_set
     from practice
@@ -28,25 +32,25 @@ uses as (
 
 tagged as (
     select
-        uses.problem,
+        uses.problem_id,
         uses.piece,
         list_sort(list_distinct(flatten(list(skill_sets.skills)))) as skills
     from uses
     inner join skill_sets on uses.skill_set = skill_sets.skill_set
-    group by uses.problem, uses.piece
+    group by uses.problem_id, uses.piece
 ),
 
 pooled as (
     select
-        counted.problem,
+        counted.problem_id,
         counted.piece,
         tagged.skills,
         {{ pool_rare_exercises }} and counted.students < {{ min_students_per_exercise }} as is_pooled
     from counted
-    left join tagged on counted.problem = tagged.problem and counted.piece = tagged.piece
+    left join tagged on counted.problem_id = tagged.problem_id and counted.piece = tagged.piece
 )
 
 select
     *,
-    (dense_rank() over (order by if(is_pooled, null, (problem, piece)), skills))::integer as exercise_id
+    (dense_rank() over (order by if(is_pooled, null, (problem_id, piece)), skills))::integer as exercise_id
 from pooled

@@ -36,7 +36,7 @@ numbered as (
 
 select
     students.student_id,
-    numbered.problem,
+    problems.problem_id,
     numbered.skill_set,
     {% if grain == "problem_skills" %}
         numbered.skill_set as piece,
@@ -47,15 +47,16 @@ select
     {% endif %}
     numbered.attempt,
     count(*)::integer as steps,
-    sum(numbered.points) as points,
+    sum(numbered.points)::bigint as points,
     {% if score == "penalised" %}
         sum(coalesce(numbered.points + numbered.incorrects::hugeint * {{ unit }}, {{ unit }})) as possible,
     {% else %}
-        count(*)::hugeint * {{ unit }} as possible,
+        count(*) * {{ unit }} as possible,
     {% endif %}
     bool_or(numbered.corrects is distinct from 0) as is_solved,
     min(numbered.time) as time,
     min(numbered.position) as position
 from numbered
 inner join students on numbered.student = students.student
+inner join problems on numbered.problem = problems.problem
 group by all

@@ -3,6 +3,7 @@
 select
     staged.* exclude (course, term),
     staged.file_index::integer as delivery,
+    (staged.file_index::bigint << 40) + staged.file_row_number as row_index,
     coalesce(staged.course, getvariable('course')) as course,
     {% if has_calendar %}
         coalesce(staged.term, calendar.term) as term,

@@ -49,6 +49,14 @@ def test_the_rows_of_a_multi_skill_response_are_one_step_even_across_files(tmp_p
     assert term.rows_left_out == {"another skill of one response": 2}
 
 
+def test_a_roll_up_in_batches_gives_the_same_steps(tmp_path, monkeypatch):
+    rows = [f"s{i},P,{skill},{i % 2}" for i in range(10) for skill in "ab"]
+    whole = term_of(tmp_path / "whole", UNTIMED, rows)
+    monkeypatch.setattr("prereqflow.ingest.steps._BATCH_ROWS", 7)
+    batched = term_of(tmp_path / "batched", UNTIMED, rows)
+    assert (len(steps_of(batched)), batched.digest) == (10, whole.digest)
+
+
 def test_a_second_row_for_a_skill_starts_a_second_response(tmp_path):
     term = term_of(tmp_path, UNTIMED, ["ann,P,a,1", "ann,P,b,0", "ann,P,a,0", "ann,P,b,1"])
     assert steps_of(term, "skills score") == [(["a", "b"], 0), (["a", "b"], 1)]
