@@ -50,8 +50,10 @@ def semopy_fit(responses: pd.DataFrame, q_matrix: pd.DataFrame) -> float:
 def _fit(
     responses: pd.DataFrame, q_matrix: pd.DataFrame, *, independent: bool
 ) -> tuple[semopy.Model, pd.DataFrame, list[str]]:
-    """semopy's defaults: each skill's first loading is 1, and missing cells give pairwise covariances."""
+    """Fit with semopy's defaults, under which each skill's first loading is 1."""
     scores = responses.pivot(index="student", columns="exercise", values="score").astype(float)
+    # semopy fails on the pairwise covariances of sparse data, so missing cells take their exercise's mean.
+    scores = scores.fillna(scores.mean())
     # Its model language takes only plain names.
     plain = {exercise: f"x{n}" for n, exercise in enumerate(scores.columns)}
     scores.columns = list(plain.values())

@@ -15,11 +15,13 @@ NamedEdges = Sequence[tuple[str, str]]
 
 def check_edges(required: NamedEdges, forbidden: NamedEdges) -> None:
     """Refuse edges that no graph could satisfy, whatever skills the data has."""
-    for prerequisite, skill in sorted(set(required) & set(forbidden)):
+    if both := set(required) & set(forbidden):
         raise UsageError(
-            f"the edge {prerequisite} -> {skill} is both required and forbidden; keep one of them"
+            f"the edge {' -> '.join(min(both))} is both required and forbidden; keep one of them"
         )
-    for cycle in nx.simple_cycles(nx.DiGraph(sorted(required))):
+    graph = nx.DiGraph(sorted(required))
+    if not nx.is_directed_acyclic_graph(graph):
+        cycle = [prerequisite for prerequisite, _ in nx.find_cycle(graph)]
         raise UsageError(
             f"the required edges form a cycle, {' -> '.join([*cycle, cycle[0]])}; remove one of them"
         )

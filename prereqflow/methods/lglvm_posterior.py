@@ -55,7 +55,7 @@ def make_layout(cohort: Cohort, dimensions: int) -> Layout:
 def posterior(
     cohort: Cohort, layout: Layout, loadings: Floats, intercepts: Floats, noise: Floats, covariance: Floats
 ) -> Posterior:
-    """The posterior under `Z ~ N(0, covariance)`; `loadings` holds the free ones only, in the layout's order."""
+    """The posterior under `Z ~ N(0, covariance)`; `loadings` holds the free ones, in the layout's order."""
     means = np.zeros((cohort.n_students, len(covariance)))
     moments = np.zeros(layout.moment_start[-1])
     total = np.zeros_like(covariance)
@@ -147,7 +147,7 @@ def _add_moments(cells: tuple, exercises: tuple, sums: tuple, students: Ints, co
 
 @numba.njit(inline="always")
 def _add(target: Floats, source: Floats, factor: float) -> None:
-    # Unsigned indexes spare Numba its test for a negative one, here and below.
+    # An unsigned index spares Numba its test for a negative one.
     for i in range(np.uint64(len(target))):
         target[i] += factor * source[i]
 

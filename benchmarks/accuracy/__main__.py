@@ -1,0 +1,55 @@
+"""Print the accuracy tables as Markdown."""
+
+import argparse
+import os
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.accuracy import cohorts, families, logs, public
+from benchmarks.accuracy.plan import Plan
+
+SECTIONS = {
+    "families": families.families,
+    "large": families.large,
+    "public": public.public,
+    "sync": public.sync,
+    "log": logs.raw_log,
+    "grain": logs.grain,
+    "stability": cohorts.stability,
+    "students": cohorts.students,
+}
+# Lower seeds are for development, so that the published figures come from courses no method was tuned on.
+FIRST_HELD_OUT_SEED = 1000
+
+
+def main() -> None:
+    data = os.environ.get("PUBLIC_DATA", Path(__file__).parents[3] / "shared" / "data")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
+    parser.add_argument(
+        "sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)"
+    )
+    parser.add_argument("--seeds", type=int, default=20, help="courses a family (default: 20)")
+    parser.add_argument("--first-seed", type=int, default=FIRST_HELD_OUT_SEED, help="develop below 1000")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes (default: one a core)")
+    parser.add_argument("--data", type=Path, default=Path(data), help="the folder of public data sets")
+    args = parser.parse_args()
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"there is no section {min(unknown)}; choose from {', '.join(SECTIONS)}")
+    if min(args.seeds, args.jobs) < 1:
+        parser.error("--seeds and --jobs must be 1 or more")
+
+    with ProcessPoolExecutor(args.jobs, initializer=threadpool_limits, initargs=(1,)) as pool:
+        plan = Plan(range(args.first_seed, args.first_seed + args.seeds), args.data, pool)
+        for name in args.sections or SECTIONS:
+            start = time.monotonic()
+            for block in SECTIONS[name](plan):
+                print(block, end="\n\n", flush=True)
+            print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""What every section of the benchmark is given, and how it prints."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    seeds: range
+    data: Path
+    pool: Executor
+
+    def some_seeds(self, one_in: int) -> range:
+        """For the sections that run each course many times or at great size."""
+        return self.seeds[: max(1, len(self.seeds) // one_in)]
+
+    def run(self, trial: Callable[..., list[Record]], *choices: Iterable[Any]) -> pd.DataFrame:
+        """The records of `trial` on every combination of the choices."""
+        futures = [self.pool.submit(trial, *arguments) for arguments in product(*choices)]
+        return pd.DataFrame([record for future in futures for record in future.result()])
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *([_cell(value) for value in row] for row in rows)]
+    return f"{title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "" if pd.isna(value) else f"{value:.2f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
