@@ -8,12 +8,12 @@ settings.register_profile("quick", derandomize=True, max_examples=25, deadline=N
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
+PUBLIC_DATA = Path(os.environ.get("PUBLIC_DATA", ROOT.parent / "shared" / "data"))
 
 
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data sets, which are not part of the project."""
-    folder = Path(os.environ.get("PUBLIC_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
+    if not PUBLIC_DATA.is_dir():
         pytest.skip("the public data sets are absent; set PUBLIC_DATA to their folder")
-    return folder
+    return PUBLIC_DATA
