@@ -120,7 +120,7 @@ def _source_lines(source: _Source, q_matrix: Path | None, folder: Path) -> Itera
         yield f"# {_TO_DO}the header is not a known one; check this guess at its columns and remove its #."
         pairs = (f"{ours} = {_toml(theirs)}" for ours, theirs in source.columns.items())
         yield f"# columns = {{ {', '.join(pairs)} }}"
-    yield from _skill_lines(surveys, q_matrix and _relative(q_matrix, folder))
+    yield from _skill_lines(surveys, _relative(q_matrix, folder) if q_matrix else None)
     if scores := next((survey.unscaled_scores for survey in surveys if survey.unscaled_scores), None):
         lowest, highest = scores
         yield f"# {_TO_DO}scores run from {lowest:g} to {highest:g}; set score_scale."

@@ -14,7 +14,7 @@ from prereqflow.readers.scores import create_numbers, infer_scale
 from prereqflow.readers.skills import split_skills
 from prereqflow.readers.table import Table
 from prereqflow.readers.text import MISSING, commonest_spellings, hierarchy_name, problem_name
-from prereqflow.settings.reading import ReadSettings
+from prereqflow.settings.reading import ReadSettings, ScoreScale
 
 logger = logging.getLogger(__name__)
 
@@ -26,37 +26,43 @@ def convert(
     q_matrix: QMatrix | None,
     settings: ReadSettings,
 ) -> None:
-    [(float_students, float_exercises, odd_times)] = connection.execute(
-        db.query("staging/profile")
-    ).fetchall()
+    """Build a chain of views, each of which reads one kind of cell with the help of a lookup table."""
+
+    def add_view(name: str, **context: object) -> None:
+        connection.execute(f"create or replace view {name}_rows as {db.query(f'staging/{name}', **context)}")
+
+    [(float_students, float_exercises, odd_times)] = connection.sql(db.query("staging/profile")).fetchall()
     _create_names(connection, settings)
-    create_numbers(connection)
-    if odd_times:
-        create_days(connection, table.name, settings.date_order)
     if q_matrix:
         _create_q_matrix_tags(connection, q_matrix, table.name)
     else:
         cells = distinct(connection, "skill")
         skills = split_skills(cells, settings, table.name, free_form=layout.format.free_form)
         create_lookup(connection, "tags", skills.items(), cell="varchar", skills="varchar[]")
-    scored = db.query("staging/scored", has_maxima="max_score" in layout.columns)
-    connection.execute(f"create or replace view scored_rows as {scored}")
-    scale = 1.0
-    if layout.format.free_form:
-        # A per cent sign over one of a gradebook's columns may well be its weight.
-        heading = "" if layout.format is WIDE else table.header[layout.columns["score"][0]]
-        scale = settings.score_scale or infer_scale(connection, table.name, heading)
-    checked = db.query(
-        "staging/checked",
-        scale=scale,
-        odd_times=odd_times,
+    add_view(
+        "named",
         float_students=float_students,
         float_exercises=float_exercises,
         has_q_matrix=q_matrix is not None,
-        is_transaction=layout.format.grain == "transaction",
         by_step=q_matrix is not None and q_matrix.has_steps,
     )
-    connection.execute(f"create or replace view checked_rows as {checked}")
+    if odd_times:
+        create_days(connection, table.name, settings.date_order)
+    add_view("timed", odd_times=odd_times)
+    create_numbers(connection)
+    add_view("scored", has_maxima="max_score" in layout.columns)
+    add_view("scaled", scale=_scale(connection, table, layout, settings))
+    add_view("checked", is_transaction=layout.format.grain == "transaction")
+
+
+def _scale(
+    connection: duckdb.DuckDBPyConnection, table: Table, layout: Layout, settings: ReadSettings
+) -> ScoreScale:
+    if not layout.format.free_form:
+        return 1.0
+    # A per cent sign over one of a gradebook's columns may well be its weight.
+    heading = "" if layout.format is WIDE else table.header[layout.columns["score"][0]]
+    return settings.score_scale or infer_scale(connection, table.name, heading)
 
 
 def _create_names(connection: duckdb.DuckDBPyConnection, settings: ReadSettings) -> None:

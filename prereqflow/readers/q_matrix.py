@@ -8,6 +8,7 @@ from pathlib import Path
 
 from prereqflow.errors import DataError
 from prereqflow.readers import header
+from prereqflow.readers.scores import read_number
 from prereqflow.readers.skills import split_skills
 from prereqflow.readers.small import read_first, whole_rows
 from prereqflow.readers.table import NoTable, Table, is_summary
@@ -142,13 +143,18 @@ def _long(table: Table, columns: dict[str, list[int]], rows: _Rows) -> Iterator[
 def _wide(table: Table, columns: dict[str, list[int]], rows: _Rows) -> Iterator[_Tag]:
     """One row an exercise and one column a skill or, under the heading `skill`, the other way round."""
     claimed = {columns[column][0] for column in columns.keys() - {"mark"}}
-    marks = [
-        place for place in range(len(table.header)) if place not in claimed and _has_marks(table, place, rows)
+    others = [
+        place
+        for place in range(len(table.header))
+        if place not in claimed and any(cells[place] for _, cells in rows)
     ]
-    if not claimed and marks and marks[0] > 0:
-        columns = {"exercise": [marks[0] - 1]}
-    if not marks or not columns.keys() & {"exercise", "skill"} or (not claimed and len(marks) < 2):
-        lacking = "skill" if claimed and "exercise" in columns else "exercise"
+    marks = [place for place in others if _is_marked(table, place, rows)]
+    # Under any heading or none, the first column names the exercises, if it is not one of marks.
+    has_names = len(others) > 2 and any(header.mark(cell) is None for cell in table.values(others[0]))
+    if not claimed and has_names and not all(table.header[place] in ("0", "1") for place in others[1:]):
+        columns, marks = {"exercise": others[:1]}, [place for place in marks if place != others[0]]
+    if not marks or not columns.keys() & {"exercise", "skill"}:
+        lacking = "skill" if "exercise" in columns else "exercise"
         raise NoTable(
             f"{header.no_column(table, lacking, COLUMNS[lacking], columns)}. A Q-matrix has the columns "
             "exercise and skill, or exercise and a column of 0 and 1 for each skill"
@@ -164,12 +170,13 @@ def _wide(table: Table, columns: dict[str, list[int]], rows: _Rows) -> Iterator[
                 yield "", table.header[place], "", cells[columns["skill"][0]] if tagged else ""
 
 
-def _has_marks(table: Table, place: int, rows: _Rows) -> bool:
-    """Whether a column is mostly marks. A description or a count beside them is no skill."""
+def _is_marked(table: Table, place: int, rows: _Rows) -> bool:
+    """Whether a column is mostly marks or numbers. A description or a total beside them is no skill."""
     if column_key(table.header[place]) in ("", "total", "sum", "count"):
         return False
     cells = Counter(cells[place] for _, cells in rows if cells[place] not in MISSING)
-    return 2 * sum(count for cell, count in cells.items() if header.mark(cell) is not None) > cells.total()
+    marks = (count for cell, count in cells.items() if header.mark(cell) is not None or read_number(cell))
+    return 2 * sum(marks) > cells.total()
 
 
 def _key(table: Table, columns: dict[str, list[int]], line: int, cells: list[str]) -> tuple[str, str, str]:
@@ -182,4 +189,7 @@ def _key(table: Table, columns: dict[str, list[int]], line: int, cells: list[str
 
 
 def _not_a_mark(table: Table, line: int, place: int) -> DataError:
-    return DataError(f'line {line} of {table.name} has neither 0 nor 1 under "{table.header[place]}"')
+    return DataError(
+        f'line {line} of {table.name} has neither 0 nor 1 under "{table.header[place]}"; '
+        "correct it, or remove that column if it is not a skill"
+    )

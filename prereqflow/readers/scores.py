@@ -34,7 +34,7 @@ class Number(NamedTuple):
     # None when the cell says that there is no score.
     value: float | None
     # Whether it is a share of the full mark already, as `correct`, `85%` and `3/4` are.
-    is_share: bool
+    is_fraction: bool
 
 
 def read_number(cell: str, *, thousands: str = "") -> Number | None:
@@ -63,7 +63,7 @@ def create_numbers(connection: duckdb.DuckDBPyConnection) -> None:
         cells |= _cells(connection, "contains({}, '.')")
     numbers = ((cell, read_number(cell, thousands=thousands)) for cell in cells)
     rows = ((cell, *number) for cell, number in numbers if number)
-    create_lookup(connection, "numbers", rows, cell="varchar", amount="double", is_share="boolean")
+    create_lookup(connection, "numbers", rows, cell="varchar", amount="double", is_fraction="boolean")
 
 
 def _cells(connection: duckdb.DuckDBPyConnection, condition: str) -> set[str]:

@@ -81,6 +81,8 @@ def stage_log(log: Log, settings: ReadSettings, target: Path) -> Staged:
                 kept, rejects = _write(connection, log, settings, Path(scratch), target)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise PrereqflowError(f"{table.name} could not be staged: {error}") from None
+        except (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException):
+            raise  # A fault in our SQL, not in the file.
         except duckdb.Error as error:
             # DuckDB's other messages may quote a row.
             raise DataError(f"{table.name} is damaged ({type(error).__name__}); export it again") from None

@@ -7,15 +7,21 @@ case
     else cell
 end;
 
+create macro unseen() as '[\x00-\x1f\xa0\x{200b}\x{feff}]';
+
 -- As prereqflow.readers.text.clean, but null for an empty cell.
 create macro clean(cell) as
 case
     when regexp_matches(cell, '^ | $|[^ -~]')
-        then nullif(trim(regexp_replace(nfc_normalize(cell), '[\x00-\x1f\xa0\x{200b}\x{feff}]', ' ', 'g'), ' '), '')
+        then nullif(trim(regexp_replace(nfc_normalize(cell), unseen(), ' ', 'g'), ' '), '')
     else nullif(cell, '')
 end;
 
 create macro is_missing(cell) as coalesce(clean(cell), '') in ({{ missing }});
+
+create macro has_point(cell) as if(cell not like '%.0', false, regexp_full_match(cell, '\d+\.0'));
+
+create macro without_point(cell, is_float) as if(is_float, regexp_replace(cell, '\.0$', ''), cell);
 
 create macro plain_number(cell) as if(isfinite(try_cast(cell as double)), try_cast(cell as double), null);
 
@@ -31,7 +37,8 @@ create macro small_number(cell) as try_cast(whole_number(cell) as integer);
 create macro is_plain_time(cell) as regexp_full_match(cell, '\d{4}-\d\d-\d\d([ T]\d\d:[\d:.]+)?');
 
 create macro clock_pattern() as
-'(?i)T?(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?[ \x{202f}]?(?:([ap])\.?m\.?)? ?(z|utc|gmt)? ?(?:([+-])(\d\d):?(\d\d)?)?';
+'(?i)T?(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?[ \x{202f}]?(?:([ap])\.?m\.?)?'
+|| ' ?(z|utc|gmt)? ?(?:([+-])(\d\d):?(\d\d)?)?';
 
 -- A time as a number: a spreadsheet's serial day, or seconds to nanoseconds since 1970.
 create macro numeric_time(n) as
@@ -51,7 +58,9 @@ case
 end;
 
 create macro clock_part(cell) as regexp_extract(
-    cell, clock_pattern(), ['hours', 'minutes', 'seconds', 'half', 'utc', 'sign', 'east_hours', 'east_minutes']
+    cell,
+    clock_pattern(),
+    ['hours', 'minutes', 'seconds', 'half', 'utc', 'sign', 'east_hours', 'east_minutes']
 );
 
 create macro amount(digits) as coalesce(try_cast(replace(digits, ',', '.') as double), 0);

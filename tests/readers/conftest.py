@@ -1,0 +1,8 @@
+import pytest
+
+from tests.readers.files import Reader
+
+
+@pytest.fixture
+def reader(tmp_path):
+    return Reader(tmp_path)
