@@ -60,7 +60,7 @@ def students(plan: Plan) -> Iterator[str]:
             ]
         )
     yield table(
-        f"Cohort size, on all-or-nothing courses (and ability, which has no edges), mean of {len(seeds)} seeds:",
+        f"Cohort size, on the all-or-nothing and ability families, mean of {len(seeds)} seeds:",
         [
             "Responses a student",
             "Students",

@@ -62,7 +62,7 @@ def large(plan: Plan) -> Iterator[str]:
         plan.run(default_trial, WITHOUT_EDGES, [_LARGE], seeds).groupby("family")[["strong", "edges"]].mean()
     )
     yield table(
-        f"Edges a cohort of {_LARGE:,} students where there are no prerequisites, mean of {len(seeds)} seeds:",
+        f"Edges a cohort of {_LARGE:,} students with no prerequisites, mean of {len(seeds)} seeds:",
         ["Family", "mastery, strong", "mastery, either grade"],
         ([name, *means.loc[name]] for name in WITHOUT_EDGES),
     )

@@ -30,10 +30,11 @@ def accelerated_em(
     `step(point)` gives the objective at the point and EM's next point. An extrapolated point that does not
     raise the objective is discarded, and EM's own is taken instead.
     """
-    progress = Progress("Fitting the skill model")
+    progress = Progress("fit")
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY + 1)
-    point, trial, trace, plain = start, start, [], True
-    following = start
+    trace: list[float] = []
+    point = trial = following = start
+    plain = True
     for iteration in range(max_iterations):
         value, after = step(trial)
         if plain or value >= trace[-1]:

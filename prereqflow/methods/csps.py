@@ -28,7 +28,8 @@ def skill_covariance(loadings: Floats, noise: Floats, n_skills: int) -> Floats:
 
     As in the authors' code, a T x T block with T > 1 becomes the mean absolute value of its diagonal.
     """
-    covariance = np.linalg.inv(np.eye(loadings.shape[1]) + loadings.T @ (loadings / noise[:, None]))
+    precision = np.eye(loadings.shape[1]) + loadings.T @ (loadings / noise[:, None])
+    covariance = np.linalg.inv(precision).astype(np.float64)
     dimensions = loadings.shape[1] // n_skills
     if dimensions == 1:
         return covariance

@@ -64,7 +64,7 @@ def simulate_log(
     rng = cohort_generator(seed, sample, students, density)
     paths = log_paths(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    progress, rows = Progress("Simulating"), 0
+    progress, rows = Progress("simulate"), 0
     with paths.log.open("wb") as stream:
         for index, batch in enumerate(attempts(course, rng, students, density)):
             table = _table(course, rng, _steps(course, rng, batch), first_row=rows + 1)

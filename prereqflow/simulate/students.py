@@ -84,7 +84,7 @@ def _masteries(course: Course, rng: np.random.Generator, log_odds: Floats) -> Bo
 
 def _gains(course: Course, rng: np.random.Generator, mastered: Bools, skill: int, log_odds: Floats) -> Bools:
     ready = mastered[:, course.gates[:, skill]].all(axis=1)
-    return rng.random(len(ready)) < expit(log_odds) * np.where(ready, 1.0, _LEAK)
+    return rng.random(len(log_odds)) < expit(log_odds) * np.where(ready, 1.0, _LEAK)
 
 
 def _practise(course: Course, rng: np.random.Generator, log_odds: Floats, attempted: Bools) -> Floats:
@@ -93,7 +93,7 @@ def _practise(course: Course, rng: np.random.Generator, log_odds: Floats, attemp
     readiness = np.zeros(attempted.shape)
     for n, needed in enumerate(course.q):
         readiness[:, n] = mastered[:, needed].all(axis=1)
-        for skill in np.flatnonzero(needed):
+        for skill in np.flatnonzero(needed).tolist():
             mastered[:, skill] |= attempted[:, n] & _gains(
                 course, rng, mastered, skill, log_odds[:, skill] - 3
             )
