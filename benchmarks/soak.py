@@ -38,7 +38,7 @@ def main() -> int:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, prefect_server(Path(scratch)) as url:
         os.chdir(scratch)
-        os.environ.update(PREFECT_HOME=scratch, PREFECT_API_URL=url)
+        os.environ.update(PREFECT_HOME=scratch, PREFECT_API_URL=url, PREREQFLOW_EXECUTION__SETTLE_SECONDS="0")
         return soak(args.kills, random.Random(args.seed))
 
 

@@ -21,6 +21,8 @@ def rows(scratch: Path, quick: bool) -> Iterator[Row]:
         "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "DO_NOT_TRACK": "1",
+        # The logs are written just before they are read, and waiting for them would flatter the ratios.
+        "PREREQFLOW_EXECUTION__SETTLE_SECONDS": "0",
     }
     log = simulate_log(scratch / "simulated", seed=1000).log
     out = ["--out", scratch / "published"]

@@ -26,8 +26,7 @@ def cached_task(stage: str, work: Callable[..., str]) -> Callable[..., Path]:
         entry, start = job.entries()[stage], time.monotonic()
         with private_faults(stage, job.folder / "error.log"):
             refresh = job.refresh or not entry.is_intact()
-        state = task(
-            compute,
+        as_task = task(
             name=stage,
             task_run_name=stage,
             cache_key_fn=lambda _context, _parameters: f"prefect-{entry.key}",
@@ -35,7 +34,8 @@ def cached_task(stage: str, work: Callable[..., str]) -> Callable[..., Path]:
             persist_result=True,
             result_storage=entry.folder,
             result_serializer="json",
-        )(job, earlier, return_state=True)
+        )
+        state = as_task(compute)(job, earlier, return_state=True)
         took = "cached" if state.name == "Cached" else f"{time.monotonic() - start:.1f} s"
         say(stage, f"{state.result()} ({took})", job.prefix)
         return entry.folder

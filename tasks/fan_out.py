@@ -49,12 +49,11 @@ def _attempt(build: Build, job: Job) -> Outcome:
 
 
 _attempt_task = task(
-    _attempt,
     name="course term",
     task_run_name="{job.course} / {job.term}",
     cache_policy=NO_CACHE,
     persist_result=False,
-)
+)(_attempt)
 
 
 def _submit(runner: TaskRunner[Any], build: Build, jobs: list[Job]) -> list[PrefectFuture[Outcome]]:

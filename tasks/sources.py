@@ -3,7 +3,7 @@
 import logging
 import time
 from contextlib import AbstractContextManager
-from pathlib import Path
+from typing import cast
 
 from prefect import Task, task
 from prefect.blocks.system import Secret
@@ -18,6 +18,7 @@ from prereqflow.pipeline.faults import private_faults
 from prereqflow.pipeline.outcome import Outcome, RunFailed
 from prereqflow.pipeline.plan import Plan, Read, plan_jobs
 from prereqflow.pipeline.run import Run, Source, prepare_run
+from prereqflow.pipeline.settling import wait_until_still
 from prereqflow.tasks.reporting import attach_outcomes, say
 
 __all__ = ["Outcome", "conclude", "holding_sources", "plan", "prepare_run", "read_sources"]
@@ -36,7 +37,7 @@ def read_sources(run: Run) -> list[Read]:
     reads = []
     for source in filter(run.needs, run.sources):
         try:
-            reads.append(Read(source, retried(source, run.workspace.source_folder(source.key), run.refresh)))
+            reads.append(Read(source, retried(run, source)))
         except PrereqflowError as error:
             reads.append(Read(source, error))
     return reads
@@ -55,13 +56,14 @@ def _may_pass(_task: Task, _run: TaskRun, state: State) -> bool:
     persist_result=False,
     retry_condition_fn=_may_pass,
 )
-def _ingest(source: Source, folder: Path, refresh: bool) -> Ingested:
+def _ingest(run: Run, source: Source) -> Ingested:
     """Never cached by Prefect: only a look at the files or the warehouse can tell that nothing changed."""
-    start = time.monotonic()
+    start, folder = time.monotonic(), run.workspace.source_folder(source.key)
     with private_faults(f"reading {source.label}", folder / "error.log"):
+        wait_until_still(source.settings, run.settings.execution.settle_seconds)
         (folder / "data").mkdir(parents=True, exist_ok=True)
         try:
-            ingested = ingest(source.settings, folder / "data", refresh=refresh, secret=_secret)
+            ingested = ingest(source.settings, folder / "data", refresh=run.refresh, secret=_secret)
         finally:
             make_private(folder)
     rows = sum(term.rows for term in ingested.terms) + sum(ingested.rows_left_out.values())
@@ -77,7 +79,7 @@ def _ingest(source: Source, folder: Path, refresh: bool) -> Ingested:
 
 def _secret(name: str) -> str:
     try:
-        return str(Secret.load(name, _sync=True).get())
+        return str(cast(Secret, Secret.load(name)).get())
     except ValueError:
         raise UsageError(f"the Prefect server has no Secret block named {name}") from None
 

@@ -92,6 +92,7 @@ def _wait_for_records(since: datetime, seconds: float = 5) -> None:
     """Task records and logs travel in the background, and a server that is stopped at once loses some."""
     from prefect.client.orchestration import get_client
     from prefect.client.schemas.filters import TaskRunFilter
+    from prefect.client.schemas.sorting import TaskRunSort
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
@@ -102,7 +103,7 @@ def _wait_for_records(since: datetime, seconds: float = 5) -> None:
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
             runs = client.read_task_runs(
-                task_run_filter=TaskRunFilter(**recent), sort="EXPECTED_START_TIME_DESC"
+                task_run_filter=TaskRunFilter(**recent), sort=TaskRunSort.EXPECTED_START_TIME_DESC
             )
             states = [(run.id, run.state and run.state.is_final()) for run in runs]
             if states == seen and all(final for _, final in states):

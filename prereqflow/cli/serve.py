@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import cast
 
 from prereqflow.cli.prefect_server import import_prefect, named_server
 from prereqflow.errors import UsageError
@@ -26,6 +27,7 @@ def run(args: argparse.Namespace) -> None:
         )
     from prefect import serve
     from prefect.client.schemas.objects import ConcurrencyLimitConfig
+    from prefect.deployments.runner import RunnerDeployment
     from prefect.schedules import Cron
     from prefect.types.entrypoint import EntrypointType
 
@@ -48,4 +50,4 @@ def run(args: argparse.Namespace) -> None:
         f"Serving {nightly.name}/{schedule.name} at '{schedule.cron}' {schedule.time_zone}", file=sys.stderr
     )
     # Left unpaused, a stopped service shows as late runs, which an automation can report.
-    serve(deployment, pause_on_shutdown=False, print_starting_message=False)
+    serve(cast(RunnerDeployment, deployment), pause_on_shutdown=False, print_starting_message=False)

@@ -60,9 +60,9 @@ def plan_jobs(run: Run, reads: list[Read]) -> Plan:
     }
     plan = Plan([], [outcome for outcome in failures if (outcome.course, outcome.term) not in wanted])
     if not wanted and not failures:
-        found = ", ".join(f"{course} / {term}" for course, term in sorted(parts)[:10]) or "none"
+        held = ", ".join(f"{course} / {term}" for course, term in sorted(parts)[:10]) or "none"
         raise UsageError(
-            f"no course term matches --course and --term; the sources that were read hold {found}"
+            f"no course term matches --course and --term; the sources that were read hold {held}"
         )
 
     read_reference = cache(_reference)

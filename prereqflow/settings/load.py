@@ -74,7 +74,7 @@ def _from_environment(written: dict[str, Any]) -> dict[str, Any]:
         if keys[0] not in Settings.model_fields:
             raise UsageError(f"{name} is not a setting{_nearest(keys[0], Settings)}")
         try:
-            value = json.loads(text) if text[0] in "[{" else text
+            value: Any = json.loads(text) if text[0] in "[{" else text
         except json.JSONDecodeError:
             raise UsageError(f"{name} must be JSON, since it starts with {text[0]}") from None
         for key in reversed(keys):

@@ -41,5 +41,7 @@ class ExecutionSettings(Section):
     """Further tries after a fault that may pass, such as a lost connection."""
     retry_seconds: float = Field(default=5, ge=0)
     """The wait before the first retry. It doubles each time."""
+    settle_seconds: float = Field(default=3, ge=0)
+    """A log is read once it has not changed for this long. Raise it for exports that are written slowly."""
     keep_days: float = Field(default=30, gt=0)
     """The private files of a source that has not been read for this long are deleted."""

@@ -44,7 +44,9 @@ def publish(out: Path, draft: Draft, *, max_drop: float = 1.0) -> Publication:
             if in_force:
                 check_collapse(draft.counts, in_force, max_drop)
             manifest = _add_version(out, draft, newest + 1, in_force)
-        return Publication(_point_at(out, manifest), is_new=True, replaced=in_force and in_force.version)
+        return Publication(
+            _point_at(out, manifest), is_new=True, replaced=in_force.version if in_force else None
+        )
 
 
 def roll_back(out: Path, course: str | None, term: str | None, number: int | None) -> Pointer:
@@ -80,10 +82,9 @@ def _was_rolled_back(out: Path, draft: Draft, pointer: Pointer) -> bool:
 
 
 def _add_version(out: Path, draft: Draft, number: int, in_force: Manifest | None) -> Manifest:
-    previous = in_force and (
-        in_force.version,
-        version_at(out, draft.course, draft.term, in_force.version).graph(),
-    )
+    previous = None
+    if in_force:
+        previous = in_force.version, version_at(out, draft.course, draft.term, in_force.version).graph()
     target = version_at(out, draft.course, draft.term, number).folder
     staging = out / ".staging"
     shutil.rmtree(staging, ignore_errors=True)

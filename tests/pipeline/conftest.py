@@ -48,6 +48,7 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("PREREQFLOW_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("PREREQFLOW_EXECUTION__SETTLE_SECONDS", "0")
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import threading
 import time
 from datetime import date, timedelta
 from pathlib import Path
@@ -68,6 +69,26 @@ def test_a_course_term_is_not_published_from_part_of_its_sources(cli):
 
     assert statuses(result) == {("algebra", "default"): "failed", ("geometry", "default"): "published"}
     assert in_force() == {("algebra", "default"): 1, ("geometry", "default"): 1}
+
+
+def test_a_file_still_being_written_is_not_published_in_part(cli, monkeypatch):
+    monkeypatch.setenv("PREREQFLOW_EXECUTION", '{"retries": 8, "retry_seconds": 0.1}')
+    monkeypatch.setenv("PREREQFLOW_EXECUTION__SETTLE_SECONDS", "2")
+    log = responses()
+    write_log("log.csv", log.head(900))
+
+    def append_slowly():
+        for start in range(900, len(log), 180):
+            time.sleep(0.5)
+            log[start : start + 180].to_csv("log.csv", mode="a", header=False, index=False)
+
+    writer = threading.Thread(target=append_slowly)
+    writer.start()
+    result = cli("run", "log.csv")
+    writer.join()
+
+    assert result.code == 0
+    assert manifest()["counts"]["rows"] == len(log)
 
 
 def test_a_collapse_is_held_back_until_accepted(cli):
