@@ -1,0 +1,27 @@
+"""Paths in a graph held as a K x K matrix."""
+
+import numpy as np
+
+from prereqflow.methods.cohort import Bools, Floats
+
+
+def closure(edges: Bools) -> Bools:
+    """[a, b]: a path leads from a to b."""
+    reach = edges.copy()
+    for middle in np.flatnonzero(edges.any(axis=0) & edges.any(axis=1)):
+        reach[reach[:, middle]] |= reach[middle]
+    return reach
+
+
+def reduction(edges: Bools) -> Bools:
+    """The edges of a DAG that no longer path implies."""
+    return edges & ~(edges @ closure(edges))
+
+
+def likeliest_paths(chances: Floats) -> Floats:
+    """[a, b]: the highest product of the edges' chances along any path from a to b."""
+    best = chances.copy()
+    for middle in range(len(best)):
+        np.maximum(best, np.outer(best[:, middle], best[middle]), out=best)
+    np.fill_diagonal(best, 0)
+    return best
