@@ -2,7 +2,10 @@
 
 import logging
 import sys
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from prereqflow.text import printable
 
@@ -20,6 +23,22 @@ class Progress:
         if time.monotonic() - self._last >= self._every:
             self._last = time.monotonic()
             _logger.info("%-15s %s", self._stage, detail)
+
+
+@contextmanager
+def heartbeat(stage: str, every: float = 30.0) -> Iterator[None]:
+    """Show that a stage is alive while it is inside one long call, such as a query, that cannot report."""
+    done, start = threading.Event(), time.monotonic()
+
+    def beat() -> None:
+        while not done.wait(every):
+            _logger.info("%-15s still working after %.0f s", stage, time.monotonic() - start)
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 class _Terminal(logging.Handler):

@@ -79,7 +79,9 @@ def _check(suite: str, result: Any) -> Check:
     advice = meta.get("advice", "") if ran else "It could not run; check its column names."
     if "observed_value" in result.result:
         bounds = {"at least": config.kwargs.get("min_value"), "at most": config.kwargs.get("max_value")}
-        wanted = " and ".join(f"{word} {bound}" for word, bound in bounds.items() if bound is not None)
+        wanted = " and ".join(
+            f"{word} {bound:,.10g}" for word, bound in bounds.items() if isinstance(bound, int | float)
+        )
         advice = f"Wanted {wanted}. {advice}" if wanted else advice
     return Check(
         suite=suite,

@@ -8,6 +8,7 @@ from prefect import task
 
 from prereqflow.pipeline.faults import private_faults
 from prereqflow.pipeline.job import Job
+from prereqflow.progress import heartbeat
 from prereqflow.tasks.reporting import say
 
 
@@ -35,7 +36,8 @@ def cached_task(stage: str, work: Callable[..., str]) -> Callable[..., Path]:
             result_storage=entry.folder,
             result_serializer="json",
         )
-        state = as_task(compute)(job, earlier, return_state=True)
+        with heartbeat(job.prefix + stage):
+            state = as_task(compute)(job, earlier, return_state=True)
         took = "cached" if state.name == "Cached" else f"{time.monotonic() - start:.1f} s"
         say(stage, f"{state.result()} ({took})", job.prefix)
         return entry.folder

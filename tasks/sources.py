@@ -19,6 +19,7 @@ from prereqflow.pipeline.outcome import Outcome, RunFailed
 from prereqflow.pipeline.plan import Plan, Read, plan_jobs
 from prereqflow.pipeline.run import Run, Source, prepare_run
 from prereqflow.pipeline.settling import wait_until_still
+from prereqflow.progress import heartbeat
 from prereqflow.tasks.reporting import attach_outcomes, say
 
 __all__ = ["Outcome", "conclude", "holding_sources", "plan", "prepare_run", "read_sources"]
@@ -59,7 +60,7 @@ def _may_pass(_task: Task, _run: TaskRun, state: State) -> bool:
 def _ingest(run: Run, source: Source) -> Ingested:
     """Never cached by Prefect: only a look at the files or the warehouse can tell that nothing changed."""
     start, folder = time.monotonic(), run.workspace.source_folder(source.key)
-    with private_faults(f"reading {source.label}", folder / "error.log"):
+    with private_faults(f"reading {source.label}", folder / "error.log"), heartbeat("ingest"):
         wait_until_still(source.settings, run.settings.execution.settle_seconds)
         (folder / "data").mkdir(parents=True, exist_ok=True)
         try:

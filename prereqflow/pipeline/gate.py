@@ -7,11 +7,12 @@ from prereqflow.pipeline.job import Job
 from prereqflow.pipeline.outcome import Outcome, Status
 from prereqflow.pipeline.outputs import account, load_checks, load_counts
 from prereqflow.store.manifest import Check
+from prereqflow.text import count
 
 
 def describe(check: Check) -> str:
-    found = "" if check.observed is None else f" (found {check.observed:,g})"
-    return f'the check "{check.name}" failed{found}. {check.advice}'.strip()
+    found = "" if check.observed is None else f" (found {check.observed:,.10g})"
+    return f'The check "{check.name}" failed{found}. {check.advice}'.strip()
 
 
 def stopping_error(job: Job, matrices: Path, checks: list[Check]) -> DataError | None:
@@ -22,9 +23,7 @@ def stopping_error(job: Job, matrices: Path, checks: list[Check]) -> DataError |
         return DataError("\n".join(describe(check) for check in broken))
     # Once there are no steps, every later count is zero and says nothing more.
     causes = [check for check in failed if check.suite == "steps"] or failed
-    return TooLittleData(
-        "\n".join(["too little data: " + _what_remains(job, matrices), *map(describe, causes)])
-    )
+    return TooLittleData("\n".join([*_what_remains(job, matrices), *map(describe, causes)]))
 
 
 def waiting_outcome(job: Job, matrices: Path, checks: Path) -> Outcome | None:
@@ -35,17 +34,19 @@ def waiting_outcome(job: Job, matrices: Path, checks: Path) -> Outcome | None:
     return None
 
 
-def _what_remains(job: Job, matrices: Path) -> str:
-    counts = account(job, matrices)
-    lines = [
-        f"{_shape(counts.model_dump())} remain of {_shape(load_counts(matrices).before)}.",
-        f"Of {counts.rows:,} rows, {counts.rows_used:,} are used"
-        + ("; left out:" if counts.rows_left_out else "."),
-        *(f"  {rows:,} {reason}" for reason, rows in counts.rows_left_out.items()),
-        *load_counts(matrices).warnings,
-    ]
-    return "\n".join(lines)
+def _what_remains(job: Job, matrices: Path) -> list[str]:
+    counts, rows = load_counts(matrices), account(job, matrices)
+    lines = [f"too little data: {_shape(vars(counts))} remain"]
+    if counts.steps:
+        lines.append(f"Before the minimum counts there were {_shape(counts.before)}.")
+    if rows.rows_left_out:
+        lines.append(f"Of {rows.rows:,} rows, these are left out:")
+        lines += [f"  {number:>9,}  {reason}" for reason, number in rows.rows_left_out.items()]
+    return lines + counts.warnings
 
 
 def _shape(counts: dict[str, int]) -> str:
-    return "{students:,} students, {exercises:,} exercises and {skills:,} skills".format_map(counts)
+    students, exercises, skills = (
+        count(counts[f"{noun}s"], noun) for noun in ("student", "exercise", "skill")
+    )
+    return f"{students}, {exercises} and {skills}"
