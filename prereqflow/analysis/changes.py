@@ -43,6 +43,8 @@ CHANGE_COLUMNS = (
 )
 # A smaller move in confidence can carry an edge over a threshold, but not from likely to unlikely.
 _REAL_SHIFT = 0.5
+# A search can miss a true edge with great confidence. Its pair then still has less than this.
+_REAL_RELATIVE_LACK = 0.5
 
 
 @dataclass(frozen=True)
@@ -148,4 +150,8 @@ def _shift(before: _Side, after: _Side, a: str, b: str) -> tuple[Cause, str]:
         return Cause.NEAR_THRESHOLD, f"{moved}, which another sample of students could undo."
     if Evidence.STRONG not in (before.evidence(a, b), before.evidence(b, a), after.evidence(a, b)):
         return Cause.NEAR_THRESHOLD, f"{moved}, but a suggestive edge can come and go between samples."
+    unlinked = before if after.evidence(a, b) else after
+    relative_lack = unlinked.lookup.relative_lack(a, b)
+    if relative_lack is not None and relative_lack < _REAL_RELATIVE_LACK:
+        return Cause.NEAR_THRESHOLD, f"{moved}, but the figures of {unlinked.name} still fit the edge."
     return Cause.REAL, f"{moved}."

@@ -37,7 +37,7 @@ _TOLERATED_SHARE = 0.2
 _MARGIN_IN_STANDARD_ERRORS = 3
 # Where skills are matters of degree, a real prerequisite leaves more such students. It still leaves far
 # fewer than lack it in the whole cohort.
-_LEAST_OF_OVERALL_SHARE = 2 / 3
+_LEAST_RELATIVE_LACK = 2 / 3
 _MOST_CONFIDENCE = 0.1
 
 _UNTESTED = {
@@ -124,16 +124,16 @@ def _thinly_measured(lookup: Lookup, names: list[str]) -> _Judgement | None:
 
 def _often_without(lookup: Lookup, a: str, b: str) -> bool:
     pair, first, second = lookup.pair(a, b), lookup.skills[a], lookup.skills[b]
-    share, confidence = pair["b_without_a"], pair["confidence"]
+    share, confidence, relative_lack = pair["b_without_a"], pair["confidence"], lookup.relative_lack(a, b)
     # Mastery is estimated, not seen, so a student who has `b` counts for less than one observation.
     students = (pair["students_shared"], second["mastery_rate"], first["reliability"], second["reliability"])
-    if None in (share, confidence, first["mastery_rate"], *students):
+    if relative_lack is None or None in (confidence, *students):
         return False
     spread = sqrt(_TOLERATED_SHARE * (1 - _TOLERATED_SHARE))
     return (
         confidence <= _MOST_CONFIDENCE
         and (share - _TOLERATED_SHARE) * sqrt(prod(students)) > _MARGIN_IN_STANDARD_ERRORS * spread
-        and share >= _LEAST_OF_OVERALL_SHARE * (1 - first["mastery_rate"])
+        and relative_lack >= _LEAST_RELATIVE_LACK
     )
 
 

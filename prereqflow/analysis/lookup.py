@@ -55,6 +55,14 @@ class Lookup:
             turned["a_first_share"] = 1 - row["a_first_share"]
         return turned
 
+    def relative_lack(self, a: str, b: str) -> float | None:
+        """How often students who have `b` lack `a`, relative to all students.
+
+        It is near 0 where `b` needs `a`, and 1 where the skills are unrelated.
+        """
+        share, mastery_rate = self.pair(a, b)["b_without_a"], self.skills[a]["mastery_rate"]
+        return None if share is None or mastery_rate in (None, 1) else share / (1 - mastery_rate)
+
     def paths(self, keep: Callable[[Row], bool] = lambda edge: True) -> "Paths":
         """The paths that run along the edges for which `keep` is true."""
         return Paths(link for link, edge in self.edges.items() if keep(edge))

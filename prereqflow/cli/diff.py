@@ -16,6 +16,7 @@ from prereqflow.errors import UsageError
 from prereqflow.export.tables import TABLE_FORMATS
 from prereqflow.graph import Graph
 from prereqflow.store import published
+from prereqflow.store.manifest import Manifest
 from prereqflow.store.published import Version
 from prereqflow.text import printable, quoted
 
@@ -38,14 +39,10 @@ def run(args: argparse.Namespace) -> None:
     out, kind = published_folder(args), chosen_format(args, TABLE_FORMATS)
     new = _find(out, args.course, args.term, args.new)
     manifest = new.manifest()
-    if args.old is not None:
-        old = _find(out, manifest.course, args.term or manifest.term, args.old)
-    elif earlier := [
-        n for n in published.version_numbers(out, manifest.course, manifest.term) if n < manifest.version
-    ]:
-        old = published.version_at(out, manifest.course, manifest.term, earlier[-1])
+    if args.old is None:
+        old = _version_before(out, manifest)
     else:
-        raise UsageError(f"{format_title(manifest)} has no earlier version; to compare terms, name two")
+        old = _find(out, manifest.course, args.term or manifest.term, args.old)
     before, after = old.graph(), new.graph()
     changes = compare_graphs(before, after)
     if kind == "table":
@@ -54,6 +51,14 @@ def run(args: argparse.Namespace) -> None:
     else:
         text = TABLE_FORMATS[kind](pa.Table.from_pandas(changes, preserve_index=False))
     write_result(text, kind, args.to, out)
+
+
+def _version_before(out: Path, manifest: Manifest) -> Version:
+    numbers = published.version_numbers(out, manifest.course, manifest.term)
+    earlier = [number for number in numbers if number < manifest.version]
+    if not earlier:
+        raise UsageError(f"{format_title(manifest)} has no earlier version; to compare terms, name two")
+    return published.version_at(out, manifest.course, manifest.term, earlier[-1])
 
 
 def _find(out: Path, course: str | None, term: str | None, typed: str | None) -> Version:

@@ -30,6 +30,8 @@ def change_of(old, new, link=("a", "b")):
         (EDGE, NO_EDGE, "real change"),
         (BARELY, with_pair(NO_EDGE, "a", "b", confidence=0.45), "near the threshold"),
         (EDGE, with_pair(NO_EDGE, "a", "b", confidence=0.7), "near the threshold"),
+        (EDGE, with_pair(NO_EDGE, "a", "b", b_without_a=0.45), "real change"),
+        (EDGE, with_pair(NO_EDGE, "a", "b", b_without_a=0.1), "near the threshold"),
         (BARELY, NO_EDGE, "near the threshold"),
         (EDGE, complete_graph([], "ac"), "skill absent"),
         (EDGE, complete_graph([("a", "m"), ("m", "b")]), "implied by a path"),

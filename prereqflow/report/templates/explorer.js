@@ -5,6 +5,8 @@ const [search, details, tables, gathering] = ["search", "details", "tables", "ga
 const skills = data.skills.map((skill) => ({ ...skill, into: [], outOf: [] }));
 const edges = data.edges.map((edge) => ({ ...edge, from: skills[edge.from], to: skills[edge.to] }));
 const itemOf = (node) => (node.dataset.skill ? skills[node.dataset.skill] : edges[node.dataset.edge]);
+const items = [...skills, ...edges];
+const isEdge = (item) => "from" in item;
 let chosen = null;
 
 for (const row of tables.querySelectorAll("tbody tr")) itemOf(row).row = row;
@@ -41,41 +43,48 @@ function choose(item) {
   details.parentNode.scrollTop = 0;
 }
 
+/** What a chosen skill or edge brings out: the skills before and after it, and all that stays lit. */
+function surroundings(item) {
+  if (isEdge(item)) {
+    return { before: new Set([item.from]), after: new Set([item.to]), lit: new Set([item, item.from, item.to]) };
+  }
+  const [before, after] = [reach(item, "into"), reach(item, "outOf")];
+  const indirect = edges.filter(({ from, to }) => before.has(to) || after.has(from));
+  const crowded = indirect.length > MOST_EDGES_LIT;
+  const shown = [...item.into, ...item.outOf, ...(crowded ? [] : indirect)];
+  return { before, after, crowded, lit: new Set([item, ...shown.flatMap((edge) => [edge, edge.from, edge.to])]) };
+}
+
+const searchWords = () => search.value.toLowerCase().split(/\s+/).filter(Boolean);
+const skillsWith = (words) => skills.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+
 /** Bring the drawing, the tables and the panel into line with the search and the choice. */
 function update() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = skills.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+  const searching = searchWords().length > 0;
+  const matches = skillsWith(searchWords());
   const matching = new Set(matches);
-  const edge = chosen?.from ? chosen : null;
-  const skill = edge ? null : chosen;
-  const before = skill ? reach(skill, "into") : new Set(edge ? [edge.from] : []);
-  const after = skill ? reach(skill, "outOf") : new Set(edge ? [edge.to] : []);
-  const direct = skill ? [...skill.into, ...skill.outOf] : edge ? [edge] : [];
-  const indirect = skill ? edges.filter(({ from, to }) => before.has(to) || after.has(from)) : [];
-  const crowded = indirect.length > MOST_EDGES_LIT;
-  const related = [...direct, ...(crowded ? [] : indirect)].flatMap((each) => [each, each.from, each.to]);
-  const lit = new Set(chosen ? [chosen, ...related] : words.length ? matches : [...skills, ...edges]);
+  const nothingChosen = { before: new Set(), after: new Set(), lit: searching ? matching : new Set(items) };
+  const around = chosen ? surroundings(chosen) : nothingChosen;
+  const { before, after, lit } = around;
 
-  for (const item of [...skills, ...edges]) {
+  for (const item of items) {
     const classes = item.node.classList;
     classes.toggle("chosen", item === chosen);
     classes.toggle("before", before.has(item));
     classes.toggle("after", after.has(item));
-    classes.toggle("match", !chosen && words.length > 0 && matching.has(item));
+    classes.toggle("match", !chosen && searching && matching.has(item));
     classes.toggle("faded", !lit.has(item));
     classes.toggle("lit", Boolean(chosen) && lit.has(item));
     item.row.classList.toggle("chosen", item === chosen);
     item.row.hidden = ![item, item.from, item.to].some((end) => matching.has(end));
   }
-  if (!drawing.hidden) arrange(lit, edge ? edge.to : (skill ?? (words.length ? matches[0] : null)));
+  if (!drawing.hidden) arrange(lit, chosen?.to ?? chosen ?? (searching ? matches[0] : null));
 
-  const content = edge ? edgePanel(edge) : skill ? skillPanel(skill, before, after) : searchPanel(matches);
-  if (crowded) content.splice(1, 0, element("p", {}, "It has so many links that only the direct ones are drawn."));
+  const content = !chosen ? searchPanel(matches) : isEdge(chosen) ? edgePanel(chosen) : skillPanel(chosen, around);
   const close = element("button", { className: "link close", onclick: () => chooseFromPanel(null) }, "Clear");
   details.replaceChildren(close, ...content);
-  details.hidden = !chosen && !words.length;
+  details.hidden = !chosen && !searching;
   byId("guide").hidden = !details.hidden;
-  return matches;
 }
 
 function arrange(lit, centre) {
@@ -107,7 +116,7 @@ function searchPanel(matches) {
   return [element("h2", {}, heading), list(matches.map((skill) => [skillLink(skill)]))];
 }
 
-function skillPanel(skill, before, after) {
+function skillPanel(skill, { before, after, crowded }) {
   const group = (heading, className, reached, direct) => {
     const entry = (other) => {
       const edge = direct.find(({ from, to }) => from === other || to === other);
@@ -121,6 +130,7 @@ function skillPanel(skill, before, after) {
     element("h2", {}, skill.name),
     element("p", { className: "muted" }, skill.facts),
     ...cautions(skill),
+    crowded ? element("p", {}, "It has so many links that only the direct ones are drawn.") : "",
     ...group("Its prerequisites", "before", before, skill.into),
     ...group("What it unlocks", "after", after, skill.outOf),
   ];
@@ -189,7 +199,7 @@ search.addEventListener("input", () => {
 });
 search.addEventListener("keydown", ({ key }) => {
   if (key !== "Enter" || !search.value.trim()) return;
-  const matches = update();
+  const matches = skillsWith(searchWords());
   const exact = matches.find(({ name }) => name.toLowerCase() === search.value.trim().toLowerCase());
   if (matches.length) choose(exact ?? matches[0]);
 });
