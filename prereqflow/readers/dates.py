@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 
 import duckdb
 from dateutil import parser
@@ -11,6 +11,9 @@ from prereqflow.errors import DataError
 from prereqflow.readers.lookups import create_lookup, distinct
 
 _NUMERIC = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b\D*")
+_ZONE = re.compile(r" +(?!OCT)[A-Z]{2,3}T$")
+
+_Readings = tuple[datetime | None, datetime | None]
 
 
 def create_days(connection: duckdb.DuckDBPyConnection, name: str, order: str | None) -> None:
@@ -22,10 +25,10 @@ def create_days(connection: duckdb.DuckDBPyConnection, name: str, order: str | N
         (text, day_first if order == "day-first" else month_first, day_first if swappable else None)
         for text, (month_first, day_first) in readings.items()
     )
-    create_lookup(connection, "days", rows, cell="varchar", calendar_day="date", swapped_day="date")
+    create_lookup(connection, "days", rows, cell="varchar", calendar_day="timestamp", swapped_day="timestamp")
 
 
-def _evident_order(readings: dict[str, tuple[date | None, date | None]], name: str) -> str | None:
+def _evident_order(readings: dict[str, _Readings], name: str) -> str | None:
     month_first = [text for text, (first, second) in readings.items() if first and not second]
     day_first = [text for text, (first, second) in readings.items() if second and not first]
     if month_first and day_first:
@@ -40,7 +43,7 @@ def _evident_order(readings: dict[str, tuple[date | None, date | None]], name: s
     return "day-first" if day_first or marks == {"."} else None
 
 
-def _readings(text: str) -> tuple[date | None, date | None]:
+def _readings(text: str) -> _Readings:
     """The day read month first and day first. The two are equal unless it is all numbers, year last."""
     if match := _NUMERIC.fullmatch(text):
         first, _, second, year = match.groups()
@@ -49,14 +52,14 @@ def _readings(text: str) -> tuple[date | None, date | None]:
         return None, None
     with suppress(ValueError, OverflowError):
         # The parser fills in whatever is missing, which two different defaults bring to light.
-        days = {parser.parse(text, default=datetime(n, n, n), ignoretz=True).date() for n in (1, 3)}
+        days = {parser.parse(_ZONE.sub("", text), default=datetime(n, n, n), ignoretz=True) for n in (1, 3)}
         if len(days) == 1:
             return min(days), min(days)
     return None, None
 
 
-def _day(year: str, month: str, day: str) -> date | None:
+def _day(year: str, month: str, day: str) -> datetime | None:
     try:
-        return datetime.strptime(f"{year} {month} {day}", "%Y %m %d" if len(year) == 4 else "%y %m %d").date()
+        return datetime.strptime(f"{year} {month} {day}", "%Y %m %d" if len(year) == 4 else "%y %m %d")
     except ValueError:
         return None

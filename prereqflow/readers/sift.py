@@ -27,7 +27,7 @@ def data_rows(table: Table, layout: Layout, rejects: Rejects) -> Iterator[Row]:
         may_be_note = is_wide or not (cells[student].strip() and cells[exercise].strip())
         if table.repeats_header(cells) or (may_be_note and (is_note(cells) or is_summary(cells))):
             reason = NOTE
-        elif count < fewest and not row.text.endswith("\n"):
+        elif not row.text.endswith("\n") and (count < fewest or _ends_in_quotes(row, table.separator)):
             raise DataError(f"{table.name} is cut off in line {row.line}; export or copy it again")
         elif may_be_note and (count == 1 if is_wide else not any(cells[1:])):
             lone_lines.append(row.line)
@@ -45,6 +45,13 @@ def data_rows(table: Table, layout: Layout, rejects: Rejects) -> Iterator[Row]:
         yield row if count == width else row._replace(cells=cells)
     if lone_lines:
         rejects.setdefault(NOTE if len(lone_lines) <= _MAX_FOOTER_ROWS else _TOO_FEW, []).extend(lone_lines)
+
+
+def _ends_in_quotes(row: Row, separator: str) -> bool:
+    """Whether a row's last quote opens a cell. In a tab file that may be text."""
+    return (
+        separator != "\t" and row.text.count('"') % 2 == 1 and row.text.rpartition('"')[0].endswith(separator)
+    )
 
 
 def _fewest_cells(table: Table, layout: Layout) -> int:

@@ -31,20 +31,23 @@ def _split(cell: str, *separators: str) -> list[str]:
     return [part for part in parts if part not in MISSING]
 
 
-def _evident_separator(skills: set[str], name: str) -> str | None:
-    """The mark between skills, where some name is nothing but other names joined by it.
+def _evident_separator(names: set[str], file: str) -> str | None:
+    """The mark between skills, where the pieces of some name are met in other names or alone.
 
-    Real names hold semicolons and commas, so the mark alone proves nothing.
+    Real names hold commas, and semicolons within brackets, so a mark by itself proves nothing.
     """
     for separator in ";|,":
-        for skill in sorted(skills):
-            parts = _split(skill, separator)
-            if len(parts) < 2 or not skills.issuperset(parts):
+        pieces = {name: set(_split(name, separator)) for name in sorted(names) if not re.search("[{[]", name)}
+        uses = Counter(piece for parts in pieces.values() for piece in parts)
+        for name, parts in pieces.items():
+            shared = [piece for piece in parts if uses[piece] > 1]
+            if len(parts) < 2 or not shared:
                 continue
             if separator != ",":
                 return separator
-            raise DataError(
-                f'"{skill}" in {name} may be one skill or {len(parts)}; '
-                'set skill_separator = "," if commas separate skills, or "~~" if they do not'
-            )
+            if len(shared) == len(parts) and not names.isdisjoint(parts):
+                raise DataError(
+                    f'"{name}" in {file} may be one skill or {len(parts)}; '
+                    'set skill_separator = "," if commas separate skills, or "~~" if they do not'
+                )
     return None

@@ -5,14 +5,18 @@ select
     *
 from read_csv(
     {{ path }},
-    columns := { {% for place in range(width) %}'c{{ place }}': 'varchar', {% endfor %} },
-    delim := '{{ separator }}',
-    quote := '{{ "" if separator == "\t" else '"' }}',
-    escape := '{{ "" if separator == "\t" else '"' }}',
-    header := true,
-    auto_detect := false,
-    strict_mode := true,
-    compression := 'none',
-    hive_partitioning := false,
-    max_line_size := {{ max_line_length }}
+    columns = {
+        {% for place in range(width) %}
+            'c{{ place }}': 'varchar'{% if not loop.last %},{% endif %}
+        {% endfor %}
+    },
+    delim = '{{ separator }}',
+    quote = '{{ "" if separator == "\t" else '"' }}',
+    escape = '{{ "" if separator == "\t" else '"' }}',
+    header = true,
+    auto_detect = false,
+    strict_mode = true,
+    compression = 'none',
+    hive_partitioning = false,
+    max_line_size = {{ max_line_length }}
 )

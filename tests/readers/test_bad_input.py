@@ -90,6 +90,7 @@ REFUSED = {
     "is empty": b" \n\n",
     "has a header but no rows": HEADER,
     "is cut off in line 3": HEADER + GOOD + GOOD[:11],
+    "is cut off in line 2": 'student,exercise,score,skill\nann,e1,1,"add, then',
     "is cut off or damaged": gzip.compress(LONG.encode())[:-12],
     "is cut off or damaged; export": zipped(log=LONG)[:-30],
     "is a cut-off or damaged Parquet file": b"PAR1" + bytes(range(100)),

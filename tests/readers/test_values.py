@@ -77,11 +77,12 @@ def test_spellings_of_a_time(reader):
         "2007/05/22 21:10",
     ]
     local += ["22 May 2007 21:10", "Tue, May 22, 2007 9:10:00 pm", "22-May-07 21:10", "39224.8819444"]
+    local += ["2007-05-22 21:10:00 EDT", "20070522T211000"]
     instants = ["2007-05-23T01:10:00Z", "2007-05-23 06:40+05:30", "1179882600", "1179882600000"]
 
     times = reader.column(log_of(time=[*local, *instants, ""]), "time", time_zone="America/New_York")
 
-    assert times == [datetime(2007, 5, 22, 21, 10)] * 13 + [None]
+    assert times == [datetime(2007, 5, 22, 21, 10)] * 15 + [None]
 
 
 @pytest.mark.parametrize(
@@ -145,6 +146,9 @@ def test_skill_names_survive(reader):
         (["a~~"], {}, ["a"]),
         (["b~~ a ~~b"], {}, ["a", "b"]),
         (["a", "b", "a; b", "c;a"], {}, ["a", "c"]),
+        (["a|b", "b|c"], {}, ["b", "c"]),
+        (["[R; {a; b}]", "[S; {a; c}]"], {}, ["[S; {a; c}]"]),
+        (["Find X", "Find X, any form"], {}, ["Find X, any form"]),
         (["a+b"], {"skill_separator": "+"}, ["a", "b"]),
         (["a", "b", "a, b"], {"skill_separator": "~~"}, ["a, b"]),
         (["Euclid's rule", "Euclid's rule", "EUCLID\u2019S  RULE."], {}, ["Euclid's rule"]),
