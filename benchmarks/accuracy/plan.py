@@ -24,8 +24,8 @@ class Plan:
 
     def run(self, trial: Callable[..., list[Record]], *choices: Iterable[Any]) -> pd.DataFrame:
         """The records of `trial` on every combination of the choices."""
-        futures = [self.pool.submit(trial, *arguments) for arguments in product(*choices)]
-        return pd.DataFrame([record for future in futures for record in future.result()])
+        results = self.pool.map(trial, *zip(*product(*choices), strict=True))
+        return pd.DataFrame([record for records in results for record in records])
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -25,7 +25,7 @@ class Ascent:
 def accelerated_em(
     step: Callable[[Floats], tuple[float, Floats]], start: Floats, *, max_iterations: int, tolerance: float
 ) -> Ascent:
-    """Climb until a step gains less than `tolerance` on average, calling `step` at most `max_iterations` times.
+    """Climb until steps gain less than `tolerance` on average, with at most `max_iterations` of them.
 
     `step(point)` gives the objective at the point and EM's next point. An extrapolated point that does not
     raise the objective is discarded, and EM's own is taken instead.

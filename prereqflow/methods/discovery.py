@@ -1,6 +1,7 @@
 """From a cohort to a graph in two steps that are cached apart: `fit_models` and `search_structure`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -18,7 +19,7 @@ from prereqflow.methods.fits import Fits, fit_models, load_fits, merge_twins, sa
 from prereqflow.methods.lglvm import LGLVMFit
 from prereqflow.methods.skill_scores import skill_scores
 from prereqflow.methods.structure import Constraints
-from prereqflow.methods.verdicts import finding, pair_verdicts
+from prereqflow.methods.verdicts import finding, measure_power, pair_verdicts
 from prereqflow.settings.methods import Method, SearchSettings
 
 __all__ = ["Fits", "fit_models", "load_fits", "save_fits", "search_structure"]
@@ -71,14 +72,17 @@ def search_structure(
     if method == "mastery":
         edges &= constraints.required | ~shortcuts(edges)
 
+    power = measure_power(
+        scores.students_shared, claims.reliability, constraints.untestable, settings.min_shared_students
+    )
+    claims = replace(claims, strong=claims.strong & np.outer(power.well_measured, power.well_measured))
     verdicts = pair_verdicts(
         edges,
         constraints,
+        power,
         indistinguishable=indistinguishable,
         linked=linked,
         correlations=correlations,
-        students_shared=scores.students_shared,
-        reliability=claims.reliability,
     )
     met_first = tables.first_shares(teaching_order, cohort.skills)
     return Graph(
@@ -103,19 +107,17 @@ def search_structure(
             eps=eps.edges,
             met_first=met_first,
         ),
-        skills=tables.skill_table(cohort, claims, scores, settings.min_shared_students),
+        skills=tables.skill_table(cohort, claims, scores, power.well_measured),
         q_matrix=tables.q_matrix_table(q_matrix, cohort.skills),
         method=method,
-        finding=finding(
-            edges & ~constraints.required, constraints.untestable, scores.students_shared, claims.reliability
-        ),
+        finding=finding(edges & ~constraints.required, power),
         diagnostics={
             "independent_fit": _convergence(fits.independent),
             "correlated_fit": _convergence(fits.correlated),
             "search": {"converged": bool(claims.converged), **claims.diagnostics},
         },
         warnings=(
-            *_convergence_warnings(fits, claims),
+            *_convergence_warnings(fits, claims, method),
             *_merge_warnings(indistinguishable, twins, cohort.skills),
             *unknown_skill_warnings([*required, *forbidden], cohort.skills),
         ),
@@ -130,12 +132,12 @@ def _convergence(fit: LGLVMFit) -> dict[str, float]:
     }
 
 
-def _convergence_warnings(fits: Fits, claims: Claims) -> list[str]:
-    warnings = [
-        f"The model behind {what} did not converge; raise model.max_iterations."
-        for what, fit in (("CSPS", fits.independent), ("the skills' correlations", fits.correlated))
-        if not fit.converged
-    ]
+def _convergence_warnings(fits: Fits, claims: Claims, method: Method) -> list[str]:
+    warnings = []
+    if method == "csps" and not fits.independent.converged:
+        warnings.append("The model behind CSPS did not converge; raise model.max_iterations.")
+    if not fits.correlated.converged:
+        warnings.append("The skills' correlations did not converge; raise model.max_iterations.")
     if not claims.converged:
         warnings.append("The search did not converge, so it lowered its claims and may have missed edges.")
     return warnings

@@ -15,7 +15,6 @@ from prereqflow.methods.dag import paths
 from prereqflow.methods.skill_scores import SkillScores
 
 _DECIMALS = 4
-_WELL_MEASURED = 0.5  # the least reliability
 
 
 def first_shares(teaching_order: pd.DataFrame, skills: Sequence[str]) -> Floats:
@@ -87,7 +86,7 @@ def pair_table(
     return _by_pair("pairs", cohort.skills, directed | ~directed.T & (names[:, None] < names), columns)
 
 
-def skill_table(cohort: Cohort, claims: Claims, scores: SkillScores, min_students: int) -> pd.DataFrame:
+def skill_table(cohort: Cohort, claims: Claims, scores: SkillScores, well_measured: Bools) -> pd.DataFrame:
     students, responses = scores.attempted.sum(axis=0), scores.responses.sum(axis=0)
     figures = {
         "mean_score": (scores.mean * scores.responses).sum(axis=0) / responses,
@@ -100,7 +99,7 @@ def skill_table(cohort: Cohort, claims: Claims, scores: SkillScores, min_student
         "students": students,
         "responses": responses.astype(int),
         **{name: np.where(students < MIN_STUDENTS_SHOWN, np.nan, values) for name, values in figures.items()},
-        "well_measured": (students >= min_students) & (claims.reliability >= _WELL_MEASURED),
+        "well_measured": well_measured,
     }
     return _table("skills", columns, keys=1)
 

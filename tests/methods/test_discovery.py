@@ -143,6 +143,15 @@ def test_an_empty_graph_says_whether_the_data_was_too_thin(students, finding):
     assert graph.finding == finding
 
 
+@pytest.mark.parametrize("method", ["mastery", "csps"])
+def test_a_skill_that_the_responses_do_not_measure_is_not_judged(method):
+    responses, q_matrix = answers({"a": chain(2000)["a"], "noise": np.full(2000, 0.5)}, exercises=3)
+    graph = graph_of(responses, q_matrix, method)
+    assert graph.skills["well_measured"].tolist() == [True, False]
+    assert graph.pairs["verdict"].tolist() == [Verdict.TOO_LITTLE_DATA]
+    assert graph.finding == Finding.TOO_THIN
+
+
 def test_correlated_skills_without_an_edge_are_related():
     assert pair(graph_of(*answers(chain()), "csps"), "a", "b").verdict == Verdict.RELATED
 
