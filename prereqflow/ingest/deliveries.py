@@ -48,7 +48,7 @@ def stage_source(source: SourceSettings, cache: Cache, secret: Callable[[str], s
 
     deliveries: list[Delivery] = []
     refusals: dict[str, DataError] = {}
-    progress = Progress("reading")
+    progress = Progress("ingest")
     for done, (path, name) in enumerate(logs.items()):
         progress.update(f"{done} of {len(logs)} files")
         before = _signature_of(path)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from math import ceil
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from prereqflow import db
@@ -36,16 +38,26 @@ def write_steps(connection: DuckDBPyConnection, path: Path, whole_file: Path | N
 
     `whole_file` is a staged file that holds those rows and no other, if there is one.
     """
-    [(crowded,)] = connection.execute(
-        f"create or replace table crowded as {db.query('steps/crowded')}"
-    ).fetchall()
-    if whole_file and not crowded:
+    has_crowded = _find_crowded(connection)
+    if whole_file and not has_crowded:
         shutil.copyfile(whole_file, path)
         return {}
-    left_out = _settle_crowded(connection) if crowded else {}
-    steps = db.query("steps/steps", has_crowded=crowded > 0)
+    left_out = _settle_crowded(connection) if has_crowded else {}
+    steps = db.query("steps/steps", has_crowded=has_crowded)
     connection.execute(f"copy ({steps}) to {db.literal(path)} (format parquet)")
     return left_out
+
+
+def _find_crowded(connection: DuckDBPyConnection) -> bool:
+    """Put in `crowded` the steps that have several rows: repeats, copies, corrections, attempts or skills.
+
+    Only these need a closer look, and a collision of hashes merely gives two more steps one. Sorting the
+    hashes takes a fraction of the time and memory of a `group by`.
+    """
+    hashes = np.sort(connection.execute(db.query("steps/step_hashes")).fetchnumpy()["step_hash"])
+    repeated = hashes[1:][hashes[1:] == hashes[:-1]]
+    connection.register("crowded", pa.table({"step_hash": repeated}))
+    return len(repeated) > 0
 
 
 def _settle_crowded(connection: DuckDBPyConnection) -> dict[str, int]:

@@ -43,7 +43,7 @@ def _each_term(
         wanted = [(number, *name) for number, name in enumerate(feeds)]
         connection.execute(f"create table wanted (term_id, course, term) as {values(wanted)}")
         connection.execute(f"create table pending as {db.query('steps/pending')}")
-    progress = Progress("steps")
+    progress = Progress("ingest")
     for number, (name, feed) in enumerate(feeds.items()):
         progress.update(f"{number} of {len(feeds)} course terms")
         course, term = map(db.literal, name)

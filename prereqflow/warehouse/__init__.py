@@ -57,7 +57,7 @@ def _write(batches: Batches, path: Path) -> None:
     first = next((batch for batch in batches if batch.num_rows), None)
     if first is None:
         raise TooLittleData("the query returned no rows; check its filters, and the source's course and term")
-    progress, rows = Progress("query"), first.num_rows
+    progress, rows = Progress("ingest"), first.num_rows
     with pq.ParquetWriter(path, first.schema) as writer:
         writer.write_batch(first)
         for batch in batches:
