@@ -44,7 +44,9 @@ def conditional(chain: Chain, skill: int) -> Conditional:
     evidence = response_evidence(*_response_arguments(chain), skill, chain.tagged[skill])
     for child in np.flatnonzero(model.parents[skill]):
         other_cap = particles.cap(model.parents_of(child) - {skill})
-        skill_kernels.weigh_child(evidence, particles.levels[child], other_cap, _eta(chain, child), model.spread)
+        skill_kernels.weigh_child(
+            evidence, particles.levels[child], other_cap, _eta(chain, child), model.spread
+        )
     given = Conditional(evidence, particles.cap(model.parents_of(skill)), _eta(chain, skill), model.spread)
     skill_kernels.normalise(*given)
     return given
@@ -72,7 +74,9 @@ def _move_aptitude(chain: Chain, topic: int, caps: list[Levels]) -> None:
     odds = np.exp((aptitude**2 - proposed**2) / 2)
     for skill in members:
         eta = skill_kernels.log_odds(model.skills[skill], particles.ability, proposed)
-        skill_kernels.weigh_move(odds, particles.levels[skill], caps[skill], _eta(chain, skill), eta, model.spread)
+        skill_kernels.weigh_move(
+            odds, particles.levels[skill], caps[skill], _eta(chain, skill), eta, model.spread
+        )
     aptitude += (proposed - aptitude) * (_uniform(chain) < odds)
 
 

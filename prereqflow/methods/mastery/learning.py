@@ -1,6 +1,5 @@
 """Monte Carlo EM: after each sweep, every parameter takes a damped Newton step with momentum."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,51 +7,46 @@ import numpy as np
 from prereqflow.methods.cohort import Floats
 from prereqflow.methods.mastery.chain import Chain, Conditional, Watcher, sweep
 from prereqflow.methods.mastery.exercise_kernels import BASE_BY_GAIN, CURVATURES, SLOPES, SQUARED_ERROR
-from prereqflow.methods.mastery.skill_kernels import slopes
+from prereqflow.methods.mastery.skill_kernels import moments, slopes
+from prereqflow.methods.mastery.stances import Stance
 
 _DAMPING, _MOMENTUM, _LONGEST_STEP = 0.8, 0.7, 0.5
-_BEND_DEVIATION = 0.7
+_EASE_DEVIATION, _TOPIC_DEVIATION = 3.0, 1.5
+_LEAST_SPREAD = 0.05  # at 0 the middle levels would be empty, and the spread could never grow again
 _MOST_TRIALS = 8
 # An exercise's worth in trials is drawn to the cohort's as if by this many more responses.
 _TRIALS_PRIOR = 20
 _PINNED = 1e9  # a precision that holds a parameter at its prior mean
-AM, AS, AMAX, DMAX = (float(os.environ.get(k, v)) for k, v in dict(AM=1, AS=.25, AMAX=8, DMAX=3).items())
 
 
 @dataclass
 class Learner:
-    """A chain with the priors and the momentum of its parameters.
-
-    A sceptical learner lets ability and topics explain all that they can. The other kind has no topics and
-    holds ability to a moderate part, so that gates must explain the rest.
-    """
+    """A chain with the priors and the momentum of its parameters."""
 
     chain: Chain
-    sceptical: bool
+    stance: Stance
 
     def __post_init__(self) -> None:
         model, responses = self.chain.model, self.chain.responses
         sizes = np.bincount(model.topic)[model.topic]
         # A topic of one skill is noise, and a topic of all is ability.
-        self._topical = (sizes > 1) & (sizes < len(sizes)) & self.sceptical
+        self._topical = (sizes > 1) & (sizes < len(sizes)) & self.stance.topics
         model.skills[~self._topical, 2] = 0
         self._velocities = [np.zeros_like(x) for x in (model.skills, model.exercises, model.shared)]
         self._deviations = np.array([0.7, 0.7])  # of the exercises' base and gain
         self._partial = np.add.reduceat(responses.score * (1.0 - responses.score), responses.start[:-1])
-        self._update_skill_prior()
+        deviations = np.array([_EASE_DEVIATION, self.stance.slope_deviation, _TOPIC_DEVIATION])
+        self.prior_precision = np.tile(deviations**-2, (len(sizes), 1))
+        self.prior_precision[~self._topical, 2] = _PINNED
 
     def step(self, watch: Watcher | None = None) -> None:
         """One sweep, then one update of every parameter."""
         model, particles = self.chain.model, self.chain.particles
-        width, ability = particles.ability.shape[1], particles.ability.ravel()
         gradient, information = np.empty((len(model.topic), 4)), np.empty((len(model.topic), 4, 4))
 
         def derive(skill: int, given: Conditional) -> None:
-            by_eta, by_spread = slopes(*given)
-            aptitude = particles.aptitude[model.topic[skill]].ravel()
-            scores = np.array([by_eta, by_eta * ability, by_eta * aptitude, by_spread])
-            gradient[skill] = scores.sum(axis=1) / width
-            information[skill] = np.einsum("im,jm->ij", scores, scores) / width
+            aptitude = particles.aptitude[model.topic[skill]]
+            gradient[skill], information[skill] = moments(*slopes(*given), particles.ability, aptitude)
             if watch:
                 watch(skill, given)
 
@@ -70,12 +64,16 @@ class Learner:
         for values, velocity, newton in zip(parameters, self._velocities, steps, strict=True):
             velocity[:] = _MOMENTUM * velocity + np.clip(_DAMPING * newton, -_LONGEST_STEP, _LONGEST_STEP)
             values += velocity
-        np.clip(model.skills, [-8, 0, 0], [8, 8 if self.sceptical else AMAX, 8], out=model.skills)
+        np.clip(model.skills, [-8, 0, 0], [8, 8, 8], out=model.skills)
         model.skills[~self._topical, 2] = 0
         np.clip(model.exercises, [-8, 0.3, -3], [8, 10, 3], out=model.exercises)
-        np.clip(model.shared, [0.05, 0, 0], [6, 1, 3 if self.sceptical else DMAX], out=model.shared)
+        highest = [max(self.stance.most_spread, _LEAST_SPREAD), 1, self.stance.most_direct]
+        np.clip(model.shared, [_LEAST_SPREAD, 0, 0], highest, out=model.shared)
         self._update_trials(sums[:, SQUARED_ERROR])
-        self._update_skill_prior()
+
+    def settle(self, sweeps: int) -> None:
+        for _ in range(sweeps):
+            self.step()
 
     def replace(self, skill: int, parents: frozenset[int], theta: Floats) -> None:
         model = self.chain.model
@@ -83,15 +81,11 @@ class Learner:
         model.parents[list(parents), skill] = True
         model.skills[skill], self._velocities[0][skill] = theta, 0
 
-    def _update_skill_prior(self) -> None:
-        """Normal priors on b, a and c: `prior_mean` is (3,) and `prior_precision` is (K, 3)."""
-        skills = self.chain.model.skills
-        slope, slope_deviation = (skills[:, 1].mean(), 0.7) if self.sceptical else (AM, AS)
-        # Topics that the gates have made idle fade faster when their prior narrows with them.
-        topic_variance = max(np.sum(skills[:, 2] ** 2) / max(self._topical.sum(), 1), 0.25)
-        self.prior_mean = np.array([0.0, slope, 0.0])
-        self.prior_precision = np.tile([1 / 3**2, 1 / slope_deviation**2, _PINNED], (len(skills), 1))
-        self.prior_precision[self._topical, 2] = 1 / topic_variance
+    @property
+    def prior_mean(self) -> Floats:
+        """Of each skill's b, a and c. `prior_precision`, (K, 3), goes with it."""
+        slope = self.chain.model.skills[:, 1].mean() if self.stance.slope is None else self.stance.slope
+        return np.array([0.0, slope, 0.0])
 
     def _skill_steps(self, gradient: Floats, information: Floats) -> Floats:
         pull = self.prior_precision * (self.chain.model.skills - self.prior_mean)
@@ -102,7 +96,7 @@ class Learner:
         """Base and gain are drawn to their means, by as much as their spread across exercises warrants."""
         exercises = self.chain.model.exercises
         offsets = exercises - [*exercises[:, :2].mean(axis=0), 0]
-        precision = 1 / np.r_[self._deviations, _BEND_DEVIATION] ** 2
+        precision = 1 / np.r_[self._deviations, self.stance.bend_deviation] ** 2
         curvature = (sums[:, CURVATURES][:, :3, None] + precision[:, None]) * np.eye(3)
         curvature[:, 0, 1] = curvature[:, 1, 0] = sums[:, BASE_BY_GAIN]
         covariance = np.linalg.inv(curvature)

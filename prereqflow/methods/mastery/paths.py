@@ -25,3 +25,11 @@ def likeliest_paths(chances: Floats) -> Floats:
         np.maximum(best, np.outer(best[:, middle], best[middle]), out=best)
     np.fill_diagonal(best, 0)
     return best
+
+
+def widest_paths(widths: Floats) -> Floats:
+    """[a, b]: the greatest width, over the paths from a to b, of a path's narrowest edge."""
+    best = widths.copy()
+    for middle in range(len(best)):
+        np.maximum(best, np.minimum.outer(best[:, middle], best[middle]), out=best)
+    return best

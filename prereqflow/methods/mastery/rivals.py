@@ -68,7 +68,10 @@ def survey(learner: Learner, scope: Scope, sweeps: int) -> Survey:
     draws = learner.chain.particles.ability.shape[1] * max(sweeps / 2, 1)
     results = []
     for skill, sets in thetas.items():
-        rivals = {parents: _newton(learner, skill, sums[skill, parents], theta, draws)[0] for parents, theta in sets.items()}
+        rivals = {
+            parents: _newton(learner, skill, sums[skill, parents], theta, draws)[0]
+            for parents, theta in sets.items()
+        }
         present = rivals[model.parents_of(skill)].gain
         results.append({parents: Rival(gain - present, theta) for parents, (gain, theta) in rivals.items()})
     return results
@@ -138,7 +141,9 @@ def _fit(learner: Learner, skill: int, given: Conditional, parents: Parents, the
     return rival
 
 
-def _newton(learner: Learner, skill: int, ratios: Singles, theta: Floats, draws: float) -> tuple[Rival, float]:
+def _newton(
+    learner: Learner, skill: int, ratios: Singles, theta: Floats, draws: float
+) -> tuple[Rival, float]:
     """One step of Fisher scoring from theta: where it leads, and how much of that gain is the step's."""
     precision, offset = learner.prior_precision[skill], theta - learner.prior_mean
     scores = ratios[2:] / ratios[0]

@@ -1,27 +1,35 @@
 """A greedy search over graphs: each round, every skill may take its best rival set of prerequisites."""
 
-import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit, logsumexp
 
 from prereqflow.methods.cohort import Bools, Floats
 from prereqflow.methods.mastery.learning import Learner
-from prereqflow.methods.mastery.model import TOP, Particles
+from prereqflow.methods.mastery.model import TOP
 from prereqflow.methods.mastery.paths import closure
-from prereqflow.methods.mastery.rivals import Scope, Survey, survey
+from prereqflow.methods.mastery.rivals import Parents, Scope, Survey, survey
 from prereqflow.progress import Progress
 
 # Direction is surest between a common skill and a rare one, so such edges get the first rounds. These are
 # the least gaps, in log-odds of the mean level, by which a new prerequisite must lead its skill.
 _OPENING_GAPS = (0.7, 0.45, 0.2, 0.0)
-_FEWEST_ROUNDS = 7
+_TRIAL_ROUNDS, _TRIAL_PRICE = 3, -2.0
 # Particles that lag behind a change of graph argue for undoing it, so each round first lets them catch up.
 _SETTLING_SWEEPS, _MEASURING_SWEEPS, _FINAL_SWEEPS = 4, 5, 10
 _LEAST_GAIN = 0.5
-# An edge's price also rises with the data, so that a slight misfit does not become an edge in a large cohort.
-_PRICE_A_STUDENT = 0.01
+_FEWEST_ROUNDS = 2
+_RESTLESS_SHARE = 0.02  # of skills, which may still be moving when the search stops
+
+
+@dataclass(frozen=True)
+class Rules:
+    required: Bools  # (K, K)
+    prices: Floats  # (K, K) the nats that each edge must gain
+    most_parents: int
+    most_rounds: int  # after the opening ones
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -29,71 +37,56 @@ class Finding:
     """Where one search ended. In each K x K array, [a, b] speaks of prerequisite a and skill b."""
 
     parents: Bools
-    evidence: Floats  # nats for a coming before b, over b's best account without a; -inf if never tried
-    regret: Floats  # (K,) nats that the skill's best rival set would still gain, net of prices
-    students: Floats  # the cohort's worth in students whose a and b are both known for certain
-    rounds: int
+    evidence: Floats  # nats for a coming before b, over b's other accounts; -inf if never tried
+    regret: Floats  # (K,) the nats that each skill's best rival set would still gain, net of prices
+    spread: float
 
 
-def search(learner: Learner, scope: Scope, most_rounds: int, progress: Progress) -> Finding:
-    model, particles = learner.chain.model, learner.chain.particles
-    for done in range(1, most_rounds + 1):
-        _settle(learner)
-        allowed = _gaps(particles) > _OPENING_GAPS[done - 1] if done <= len(_OPENING_GAPS) else scope.allowed
-        rivals = survey(learner, replace(scope, allowed=allowed), _MEASURING_SWEEPS)
-        changed = _improve(learner, rivals, _prices(learner))
-        kind = "with" if learner.sceptical else "without"
-        progress.update(f"round {done} {kind} topics, {model.parents.sum()} edges")
-        if done >= _FEWEST_ROUNDS and changed <= len(rivals) // 50:
-            break
-    _settle(learner)
-    rivals, prices = survey(learner, scope, _FINAL_SWEEPS), _prices(learner)
-    regret = np.array([max(_net_gains(model.parents, rivals, prices, k).values()) for k in range(len(rivals))])
-    return Finding(model.parents.copy(), _evidence(model.parents, rivals, prices), regret, _students(particles), done)
+def find(learner: Learner, rules: Rules) -> Finding:
+    """Grow a graph from the required edges."""
+    nothing = np.zeros_like(rules.required)
+    for gap in _OPENING_GAPS:
+        height = logit(np.clip(learner.chain.particles.levels.mean(axis=(1, 2)) / TOP, 0.01, 0.99))
+        scope = Scope(height[:, None] - height > gap, rules.required, nothing, rules.most_parents)
+        _round(learner, scope, rules.prices, rules.progress)
+    return _finish(learner, rules, nothing)
 
 
-def reliability(mastery: Floats) -> Floats:
-    """The share of each skill's variance that the responses recover, from (K, D) chances of mastery."""
-    rate = mastery.mean(axis=1)
-    return mastery.var(axis=1) / np.maximum(rate * (1 - rate), 1e-9)
+def challenge(learner: Learner, rules: Rules, wanted: Bools) -> Finding:
+    """Grow a graph that starts with the wanted edges, but for those that the data speak against.
 
-
-def _settle(learner: Learner) -> None:
-    for _ in range(_SETTLING_SWEEPS):
-        learner.step()
-
-
-def _gaps(particles: Particles) -> Floats:
-    height = logit(np.clip(particles.levels.mean(axis=(1, 2)) / TOP, 0.01, 0.99))
-    return height[:, None] - height
-
-
-def _students(particles: Particles) -> Floats:
-    known = reliability(particles.mastery())
-    return len(particles.ability) * np.outer(known, known)
-
-
-def _prices(learner: Learner) -> Floats:
-    """What each edge must gain: prior odds of 1 to K, and more in a large cohort.
-
-    The sceptic's is a nat lower, because topics give way to a true edge only after it has been let in.
+    Topics give way to a true edge only once it is in, so at first its gain is far too low.
     """
-    students = _students(learner.chain.particles)
-    return np.log(max(len(students), 8)) - learner.sceptical + _PRICE_A_STUDENT * students * (1 - learner.sceptical / 2)
+    scope = Scope(wanted, rules.required, wanted, rules.most_parents)
+    for _ in range(_TRIAL_ROUNDS):
+        _round(learner, scope, np.where(wanted, _TRIAL_PRICE, rules.prices), rules.progress)
+    return _finish(learner, rules, wanted)
 
 
-def _net_gains(edges: Bools, rivals: Survey, prices: Floats, skill: int) -> dict[frozenset[int], float]:
-    paid = prices[edges[:, skill], skill].sum()
-    return {parents: rival.gain - prices[list(parents), skill].sum() + paid for parents, rival in rivals[skill].items()}
+def _finish(learner: Learner, rules: Rules, wanted: Bools) -> Finding:
+    """Go on until next to no skill moves, then measure the last graph's rivals more closely."""
+    model = learner.chain.model
+    scope = Scope(np.ones_like(wanted), rules.required, wanted, rules.most_parents)
+    for done in range(1, rules.most_rounds + 1):
+        moves = _round(learner, scope, rules.prices, rules.progress)
+        if moves <= _RESTLESS_SHARE * len(wanted) and done >= _FEWEST_ROUNDS:
+            break
+    learner.settle(_SETTLING_SWEEPS)
+    gains = _net_gains(model.parents, survey(learner, scope, _FINAL_SWEEPS), rules.prices)
+    evidence = _log_odds(model.parents, gains) + rules.prices
+    regret = np.array([max(sets.values()) for sets in gains])
+    return Finding(model.parents.copy(), evidence, regret, float(model.spread))
 
 
-def _improve(learner: Learner, rivals: Survey, prices: Floats) -> int:
+def _round(learner: Learner, scope: Scope, prices: Floats, progress: Progress) -> int:
     """Make the best moves first, one a skill at most and none that closes a cycle. Returns their number."""
     edges = learner.chain.model.parents
+    learner.settle(_SETTLING_SWEEPS)
+    rivals = survey(learner, scope, _MEASURING_SWEEPS)
     moves = [
         (gain, skill, parents)
-        for skill in range(len(rivals))
-        for parents, gain in _net_gains(edges, rivals, prices, skill).items()
+        for skill, sets in enumerate(_net_gains(edges, rivals, prices))
+        for parents, gain in sets.items()
         if gain > _LEAST_GAIN
     ]
     moved: set[int] = set()
@@ -101,17 +94,28 @@ def _improve(learner: Learner, rivals: Survey, prices: Floats) -> int:
         if skill not in moved and not closure(edges)[skill, list(parents)].any():
             learner.replace(skill, parents, rivals[skill][parents].theta)
             moved.add(skill)
+    progress.update(f"the {learner.stance.name} model has {edges.sum()} edges, after {len(moved)} changes")
     return len(moved)
 
 
-def _evidence(edges: Bools, rivals: Survey, prices: Floats) -> Floats:
-    """Weigh the sets that put a before b, directly or through a descendant of a, against the rest."""
+def _net_gains(edges: Bools, rivals: Survey, prices: Floats) -> list[dict[Parents, float]]:
+    paid = (prices * edges).sum(axis=0)
+    return [
+        {
+            parents: rival.gain + paid[skill] - prices[list(parents), skill].sum()
+            for parents, rival in sets.items()
+        }
+        for skill, sets in enumerate(rivals)
+    ]
+
+
+def _log_odds(edges: Bools, gains: list[dict[Parents, float]]) -> Floats:
+    """Weigh b's sets that put a before it, directly or through a descendant of a, against its others."""
     below = closure(edges) | np.eye(len(edges), dtype=bool)
-    evidence = np.full(edges.shape, -np.inf)
-    for skill in range(len(edges)):
-        net = _net_gains(edges, rivals, prices, skill)
-        gains = np.array(list(net.values()))
-        for a in frozenset().union(*net):
-            after = np.array([below[a, list(parents)].any() for parents in net])
-            evidence[a, skill] = logsumexp(gains[after]) - logsumexp(gains[~after]) + prices[a, skill]
-    return evidence
+    log_odds = np.full(edges.shape, -np.inf)
+    for skill, sets in enumerate(gains):
+        values = np.array(list(sets.values()))
+        for a in frozenset().union(*sets):
+            after = np.array([below[a, list(parents)].any() for parents in sets])
+            log_odds[a, skill] = logsumexp(values[after]) - logsumexp(values[~after])
+    return log_odds

@@ -83,7 +83,9 @@ def slopes(evidence: Singles, caps: Levels, etas: Singles, spread: single) -> tu
 
 
 @kernel
-def weigh_move(odds: Singles, levels: Levels, caps: Levels, old: Singles, new: Singles, spread: single) -> None:
+def weigh_move(
+    odds: Singles, levels: Levels, caps: Levels, old: Singles, new: Singles, spread: single
+) -> None:
     """Multiply a Metropolis move's odds by how it changes the chance of the skill's level, through eta."""
     ratio, level, cap, before, after = odds.ravel(), levels.ravel(), caps.ravel(), old.ravel(), new.ravel()
     for i in range(len(ratio)):
@@ -118,3 +120,21 @@ def likelihood_ratios(
             by_b, by_a, by_c = by_b + slope, by_a + slope * t, by_c + slope * u
         sums[0, d], sums[1, d], sums[2, d], sums[3, d], sums[4, d] = total, squares, by_b, by_a, by_c
     return sums / single(width)
+
+
+@kernel
+def moments(
+    by_eta: Singles, by_spread: Singles, ability: Singles, aptitude: Singles
+) -> tuple[Floats, Floats]:
+    """The gradient by b, a, c and the spread, and its information with the spread taken apart from the rest."""
+    t, u = ability.ravel(), aptitude.ravel()
+    b = a = c = s = bb = ba = bc = aa = ac = cc = ss = ZERO
+    for i in range(len(by_eta)):
+        by_b, by_a, by_c = by_eta[i], by_eta[i] * t[i], by_eta[i] * u[i]
+        b, a, c, s = b + by_b, a + by_a, c + by_c, s + by_spread[i]
+        bb, aa, cc, ss = bb + by_b**2, aa + by_a**2, cc + by_c**2, ss + by_spread[i] ** 2
+        ba, bc, ac = ba + by_b * by_a, bc + by_b * by_c, ac + by_a * by_c
+    information = np.array(
+        ((bb, ba, bc, ZERO), (ba, aa, ac, ZERO), (bc, ac, cc, ZERO), (ZERO, ZERO, ZERO, ss))
+    )
+    return np.array((b, a, c, s)) / ability.shape[1], information / ability.shape[1]

@@ -1,0 +1,82 @@
+"""From the searches' findings to published edges, grades and confidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from prereqflow.methods.cohort import Bools, Cohort, Floats
+from prereqflow.methods.mastery.paths import closure, likeliest_paths, reduction, widest_paths
+from prereqflow.methods.mastery.search import Finding
+from prereqflow.methods.structure import Constraints
+
+# One more answer on a skill alone settles about this share of the doubt that is left about it.
+_ANSWER_WORTH = 0.25
+# In witnesses: the fewest for any edge, and for a strong one.
+_FEWEST, _FEWEST_STRONG = 10, 25
+# Nats a witness. A slight misfit gains in proportion to the cohort, so a fixed bar would fall to it.
+_PRICE_RATE, _STRONG_RATE = 0.012, 0.02
+_STRONG_BAR = 6.0
+_STRONG_LOG_ODDS = 3.0  # in the finder
+_SHARP_SPREAD = (
+    0.5  # up to here skills are all or nothing, near enough for a gate to be told from correlation
+)
+_UNSETTLED_SHARE = 0.05  # of skills, past which the search has not converged
+_UNCONVERGED_CONFIDENCE = 0.6
+
+
+@dataclass(frozen=True)
+class Grades:
+    edges: Bools
+    strong: Bools
+    confidence: Floats
+    unsettled: Bools  # (K,) skills for which a search left a clearly better set of prerequisites untaken
+    converged: bool
+
+
+def count_witnesses(cohort: Cohort, trials: Floats) -> Floats:
+    """(K, K): the responses' worth in students whose own answers show both skills for certain."""
+    shape = cohort.n_students, cohort.n_exercises
+    answered = sparse.csr_array((trials[cohort.exercise], (cohort.student, cohort.exercise)), shape)
+    known = 1 - np.exp(-_ANSWER_WORTH * (answered @ (cohort.q / cohort.q.sum(axis=1, keepdims=True))))
+    return known.T @ known
+
+
+def edge_prices(witnesses: Floats) -> Floats:
+    """The nats that an edge must gain: prior odds of 1 to K, and more in a large cohort."""
+    return np.log(max(len(witnesses), 8)) + _PRICE_RATE * witnesses
+
+
+def grade(
+    found: Finding, checked: Finding, extra: Bools, witnesses: Floats, constraints: Constraints
+) -> Grades:
+    """`found` is the finder's, `checked` the sceptic's, and `extra` the edges that only the plain model has."""
+    bar = _STRONG_BAR + _STRONG_RATE * witnesses
+    unsettled = np.maximum(found.regret, checked.regret) > bar.max(axis=0)
+    converged = bool(unsettled.sum() <= max(1, _UNSETTLED_SHARE * len(unsettled)))
+
+    # A hidden edge stays in the model and in the reduction, so that no other edge stands in for it.
+    hidden = constraints.forbidden | constraints.untestable | (witnesses < _FEWEST)
+    learned = reduction(found.parents | extra) & ~hidden & ~constraints.required
+    log_odds = found.evidence - edge_prices(witnesses)
+    # The sceptic may draw a path where the finder draws an edge. 1 is just enough to be strong.
+    support = checked.evidence / bar
+    support = np.maximum(support, widest_paths(np.where(checked.parents, support, -np.inf)))
+    strong = (
+        learned & (support > 1) & (log_odds > _STRONG_LOG_ODDS) & (witnesses >= _FEWEST_STRONG) & ~unsettled
+    )
+    strong &= converged and checked.spread < _SHARP_SPREAD
+
+    direct = _confidence(log_odds, support, learned & found.parents, extra, checked.spread)
+    direct[witnesses < _FEWEST] = 0
+    direct[constraints.required] = 1
+    confidence = likeliest_paths(direct)
+    confidence[constraints.forbidden | closure(constraints.required).T] = 0
+    if not converged:
+        confidence = confidence.clip(max=_UNCONVERGED_CONFIDENCE)
+    return Grades(learned | constraints.required, strong, confidence, unsettled, converged)
+
+
+def _confidence(log_odds: Floats, support: Floats, found: Bools, extra: Bools, spread: float) -> Floats:
+    return np.where(extra, 0.3, expit(log_odds / 3) * (0.5 + 0.49 * expit(3 * support - 1)))
