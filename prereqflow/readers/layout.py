@@ -83,9 +83,8 @@ def _find(table: Table, kind: Format, mapping: Mapping[str, str]) -> Columns:
         column: [name for name in spellings if column_key(name) not in taken]
         for column, spellings in kind.columns.items()
     }
-    return header.find_columns(
-        table, names | {ours: [theirs] if theirs else [] for ours, theirs in mapping.items()}
-    )
+    names |= {ours: [theirs] if theirs else [] for ours, theirs in mapping.items()}
+    return header.find_columns(table, names)
 
 
 def _missing_column(table: Table, kind: Format, mapping: Mapping[str, str], columns: Columns) -> DataError:

@@ -8,7 +8,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import duckdb
@@ -22,6 +22,7 @@ from prereqflow.readers.limits import MAX_LINE_LENGTH
 from prereqflow.readers.rejects import Rejects
 from prereqflow.readers.sift import data_rows
 from prereqflow.readers.table import Table, is_full_marks
+from prereqflow.readers.text import clean
 
 # What a format's query may select, besides `line`. Those that it omits are null.
 _NAME_COLUMNS = ("course", "term", "student", "hierarchy", "exercise", "step", "row_id")
@@ -30,7 +31,6 @@ _VALUE_COLUMNS = (
     *("skill", "score", "max_score", "corrects", "incorrects"),
     *("problem_view", "attempt", "time", "position"),
 )
-_CELLS_IN_BATCH = 500_000
 
 
 def load_regular(connection: duckdb.DuckDBPyConnection, table: Table, layout: Layout, folder: Path) -> bool:
@@ -42,13 +42,8 @@ def load_regular(connection: duckdb.DuckDBPyConnection, table: Table, layout: La
         path = folder / "utf-8.txt"
         with path.open("w", encoding="utf-8") as stream:
             stream.writelines(read_lines(table.path, table.encoding, table.name))
-    source = db.query(
-        "staging/read_csv",
-        path=parquet.exact_path(path),
-        separator=table.separator,
-        width=len(table.header),
-        max_line_length=MAX_LINE_LENGTH,
-    )
+    names = [f"c{place}" for place in range(len(table.header))]
+    source = f"select null::bigint as line, * from ({_read_csv(path, table.separator, names)})"
     is_tabbed, is_quoted = table.separator == "\t", _has_quoted_cell(path, table.separator)
     cells = _cells(table, layout, unquote=is_tabbed and is_quoted)
     try:
@@ -65,8 +60,7 @@ def load_by_line(
     """Load any table with its line numbers, and return the lines that are not rows of it."""
     rejects: Rejects = {}
     if table.separator:
-        _write_cells(data_rows(table, layout, rejects), layout, folder / "cells.parquet")
-        source = f"from {parquet.scan(folder / 'cells.parquet')}"
+        source = _rewritten(data_rows(table, layout, rejects), layout, folder / "cells.txt")
     else:
         source = parquet.as_text(connection, table.path)
     _load(connection, source, _cells(table, layout), layout.format.query, folder / "by-line.parquet")
@@ -139,15 +133,26 @@ def _count_lines(path: Path) -> int:
     return (line_feeds or returns) + (not block.endswith((b"\n", b"\r")))
 
 
-def _write_cells(rows: Iterator[Row], layout: Layout, target: Path) -> None:
-    import pyarrow as pa  # Slow to import, and not needed for a regular file.
-    import pyarrow.parquet as pq
-
+def _rewritten(rows: Iterator[Row], layout: Layout, target: Path) -> str:
+    """Write the needed cells of each row as a regular tab file, and return a query for them."""
     places = sorted(
         {place for found in (*layout.columns.values(), *layout.levels.values()) for place in found}
     )
-    schema = pa.schema([("line", pa.int64()), *((f"c{place}", pa.string()) for place in places)])
-    with pq.ParquetWriter(target, schema) as writer:
-        while batch := list(islice(rows, 1 + _CELLS_IN_BATCH // (places[-1] + 1))):
-            columns = ([row.cells[place] or None for row in batch] for place in places)
-            writer.write_table(pa.table([[row.line for row in batch], *columns], schema=schema))
+    names, needed = ["line", *(f"c{place}" for place in places)], itemgetter(*places)
+    with target.open("w", encoding="utf-8", newline="") as stream:
+        stream.write("\t".join(names) + "\n")
+        for row in rows:
+            text = "\t".join(needed(row.cells))
+            if "\n" in text or text.count("\t") >= len(places):
+                text = "\t".join(map(clean, needed(row.cells)))
+            stream.write(f"{row.line}\t{text}\n")
+    # A character takes up to four bytes.
+    source = _read_csv(target, "\t", names, 4 * MAX_LINE_LENGTH)
+    return f"select * replace (line::bigint as line) from ({source})"
+
+
+def _read_csv(path: Path, separator: str, names: list[str], max_line_bytes: int = MAX_LINE_LENGTH) -> str:
+    exact = parquet.exact_path(path)
+    return db.query(
+        "staging/read_csv", path=exact, separator=separator, names=names, max_line_bytes=max_line_bytes
+    )

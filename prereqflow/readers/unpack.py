@@ -38,6 +38,7 @@ _OTHER_KINDS = {
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 # Enough for a workbook in a compressed tar, and an end to an archive that holds itself.
 _MAX_DEPTH = 3
+_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class _Unpacker:
 
     def __init__(self, name: str, size: int, folder: Path) -> None:
         self._name = name
-        self._allowance = min(limits.MAX_UNPACKED_BYTES, max(size, 100_000) * limits.MAX_UNPACKED_RATIO)
+        self._allowance = _allowance(size)
         self._paths = (folder / f"part-{number}" for number in count())
 
     def parts(self, path: Path, name: str, depth: int) -> Iterator[Part]:
@@ -84,8 +85,7 @@ class _Unpacker:
         if depth > _MAX_DEPTH:
             raise DataError(f"{self._name} has archives within archives; unpack it")
         if start.startswith(b"\x1f\x8b"):
-            with gzip.open(path) as packed:
-                yield from self.parts(self._copy(packed), name, depth + 1)
+            yield from self.parts(self._gunzip(path), name, depth + 1)
         elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield from self._zip(path, name, depth)
         elif start[257:263] in (b"ustar\0", b"ustar "):
@@ -96,7 +96,7 @@ class _Unpacker:
     def _zip(self, path: Path, name: str, depth: int) -> Iterator[Part]:
         with zipfile.ZipFile(path) as archive:
             members = sorted(archive.infolist(), key=lambda member: member.filename)
-            self._check(sum(member.file_size for member in members))
+            self._check(sum(member.file_size for member in members), self._allowance)
             if "xl/workbook.xml" in archive.namelist():
                 yield from self._sheets(path, name)
                 return
@@ -143,23 +143,36 @@ class _Unpacker:
                 self._spend(writer.writerow([*map(_sheet_cell, row), *[""] * (width - len(row))]))
         return target
 
-    def _copy(self, packed: IO[bytes] | gzip.GzipFile) -> Path:
+    def _gunzip(self, path: Path) -> Path:
+        target = next(self._paths)
+        with path.open("rb") as source, gzip.open(source) as packed, target.open("wb") as stream:
+            while block := packed.read(_BLOCK):
+                self._spend(stream.write(block))
+                # Unlike zip, gzip does not state its size, so its ratio is checked on the way.
+                self._check(stream.tell(), _allowance(source.tell()))
+        return target
+
+    def _copy(self, packed: IO[bytes]) -> Path:
         target = next(self._paths)
         with target.open("wb") as stream:
-            while block := packed.read(1 << 20):
+            while block := packed.read(_BLOCK):
                 self._spend(stream.write(block))
         return target
 
     def _spend(self, size: int) -> None:
-        self._check(size)
+        self._check(size, self._allowance)
         self._allowance -= size
 
-    def _check(self, size: int) -> None:
-        if size > self._allowance:
+    def _check(self, size: int, allowance: int) -> None:
+        if size > allowance:
             raise DataError(
                 f"{self._name} unpacks to more than {limits.MAX_UNPACKED_RATIO} times its size or "
                 f"{limits.MAX_UNPACKED_BYTES // 10**9} GB; if it is sound, unpack it and give its files"
             )
+
+
+def _allowance(packed_size: int) -> int:
+    return min(limits.MAX_UNPACKED_BYTES, max(packed_size, 100_000) * limits.MAX_UNPACKED_RATIO)
 
 
 def _sheet_cell(value: object) -> str:

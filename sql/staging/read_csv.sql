@@ -1,13 +1,10 @@
 -- One row per line of a regular text file, as text. Anything irregular is an error, never a guess.
 -- Tab files are read without quoting, because theirs is often unbalanced; `unquote` then takes whole cells.
-select
-    null::bigint as line,
-    *
-from read_csv(
+select * from read_csv(
     {{ path }},
     columns = {
-        {% for place in range(width) %}
-            'c{{ place }}': 'varchar'{% if not loop.last %},{% endif %}
+        {% for name in names %}
+            '{{ name }}': 'varchar'{% if not loop.last %},{% endif %}
         {% endfor %}
     },
     delim = '{{ separator }}',
@@ -18,5 +15,5 @@ from read_csv(
     strict_mode = true,
     compression = 'none',
     hive_partitioning = false,
-    max_line_size = {{ max_line_length }}
+    max_line_size = {{ max_line_bytes }}
 )
