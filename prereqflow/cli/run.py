@@ -11,6 +11,7 @@ from prereqflow.cli.prefect_server import prefect_server
 from prereqflow.progress import show_progress
 from prereqflow.settings.load import find_config
 from prereqflow.settings.methods import Method
+from prereqflow.settings.reading import DateOrder
 from prereqflow.text import format_table, printable
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kc-model", metavar="NAME", help="the KC model, where a log has several")
     parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="the skills of each exercise")
     parser.add_argument("--score-scale", metavar="SCALE", help="the top score, or range, or above-mean")
-    parser.add_argument("--date-order", choices=["day-first", "month-first"], help="how to read 01/02/2026")
+    parser.add_argument("--date-order", choices=get_args(DateOrder), help="how to read 01/02/26")
     parser.add_argument("--refresh", action="store_true", help="recompute every stage")
     parser.add_argument("--accept", action="store_true", help="publish a graph that the guards hold back")
 

@@ -1,8 +1,9 @@
 """Dates as they are written. SQL reads the time of day; the few distinct days are read here."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import duckdb
 from dateutil import parser
@@ -19,13 +20,41 @@ _Readings = tuple[datetime | None, datetime | None]
 def create_days(connection: duckdb.DuckDBPyConnection, name: str, order: str | None) -> None:
     """Make the table `days`: each written day, and its other reading if the file leaves the order open."""
     readings = {text: _readings(text) for text in distinct(connection, "day_part(clean(time))")}
-    order = order or _evident_order(readings, name)
+    if order == "year-first":
+        readings |= {text: (day, day) for text, day in _year_first(readings).items()}
+    elif order is None:
+        _rule_out_year_first(readings, name)
+        order = _evident_order(readings, name)
     swappable = order is None and any(first != second for first, second in readings.values())
     rows = (
         (text, day_first if order == "day-first" else month_first, day_first if swappable else None)
         for text, (month_first, day_first) in readings.items()
     )
     create_lookup(connection, "days", rows, cell="varchar", calendar_day="timestamp", swapped_day="timestamp")
+
+
+def _year_first(texts: Iterable[str]) -> dict[str, datetime | None]:
+    """Each date of three short numbers, such as 24-01-31, read as year, month and day."""
+    matches = filter(None, map(_NUMERIC.fullmatch, texts))
+    return {m[0]: _day(m[1], m[3], m[4]) for m in matches if len(m[4]) == 2}
+
+
+def _rule_out_year_first(readings: dict[str, _Readings], name: str) -> None:
+    """The year is taken to come last, unless putting it first brings the days closer together."""
+    days = _year_first(readings)
+    spans = [_span(readings[text][side] for text in days) for side in (0, 1)]
+    if _span(days.values()) < min(spans):
+        raise DataError(
+            f"the dates in {name}, such as {min(days)}, may start with the year; "
+            'set date_order = "year-first", "day-first" or "month-first"'
+        )
+
+
+def _span(readings: Iterable[datetime | None]) -> timedelta:
+    """From the first day to the last; endless if any is not a day."""
+    listed = list(readings)
+    days = [day for day in listed if day]
+    return max(days) - min(days) if days and len(days) == len(listed) else timedelta.max
 
 
 def _evident_order(readings: dict[str, _Readings], name: str) -> str | None:

@@ -22,6 +22,7 @@ Column = Literal[
     "position",
     "row_id",
 ]
+DateOrder = Literal["day-first", "month-first", "year-first"]
 ScoreScale = Annotated[float, Field(gt=0, allow_inf_nan=False)] | Literal["range", "above-mean"]
 
 
@@ -37,9 +38,9 @@ class ReadSettings(Section):
     """How scores that do not run from 0 to 1 are brought there: a number is the full mark (100 for
     percentages), `"range"` stretches each exercise from its lowest to its highest score in the file, and
     `"above-mean"` gives 1 above the exercise's mean in the file, else 0. A `max_score` column comes first."""
-    date_order: Literal["day-first", "month-first"] | None = None
-    """How to read a date such as 01/02/2024. Needed only when no date in a file settles it, and the choice
-    would change a term or an order."""
+    date_order: DateOrder | None = None
+    """How to read a date such as 01/02/24: `"day-first"`, `"month-first"` or `"year-first"`. A run asks for
+    it when the file does not settle the choice."""
     time_zone: TimeZone = "UTC"
     """The zone of the calendar's dates, and of times that name none."""
     skill_separator: str | None = Field(default=None, min_length=1)

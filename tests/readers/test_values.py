@@ -95,12 +95,19 @@ def test_spellings_of_a_time(reader):
         (["20240102"], None, datetime(2024, 1, 2), None),
         (["01/02/2024"], None, datetime(2024, 1, 2), datetime(2024, 2, 1)),
         (["01/02/2024"], "day-first", datetime(2024, 2, 1), None),
+        (["24-01-30", "24-02-02"], "year-first", datetime(2024, 1, 30), None),
+        (["24-01-24", "25-01-24", "02-02-24"], None, datetime(2024, 1, 24), None),
     ],
 )
 def test_day_first_or_month_first(reader, written, order, first, swapped):
     rows = reader.rows(log_of(time=written), "student time swapped_time", date_order=order)
 
     assert rows[0] == ("s000", first, swapped)
+
+
+def test_a_short_year_that_may_come_first_is_not_guessed(reader):
+    with pytest.raises(DataError, match="24-01-30, may start with the year"):
+        reader.stage(log_of(time=["24-01-30", "24-01-31", "24-02-02"]))
 
 
 def test_dates_both_ways_round_are_refused(reader):
