@@ -18,7 +18,7 @@ _FEWEST, _FEWEST_STRONG = 10, 25
 # Nats a witness. A slight misfit gains in proportion to the cohort, so a fixed bar would fall to it.
 _PRICE_RATE, _STRONG_RATE = 0.012, 0.02
 _STRONG_BAR = 6.0
-_STRONG_LOG_ODDS = 3.0  # in the finder
+_LEAST_LOG_ODDS, _STRONG_LOG_ODDS = -1.0, 3.0  # in the finder
 _SHARP_SPREAD = (
     0.5  # up to here skills are all or nothing, near enough for a gate to be told from correlation
 )
@@ -58,8 +58,10 @@ def grade(
 
     # A hidden edge stays in the model and in the reduction, so that no other edge stands in for it.
     hidden = constraints.forbidden | constraints.untestable | (witnesses < _FEWEST)
-    learned = reduction(found.parents | extra) & ~hidden & ~constraints.required
     log_odds = found.evidence - edge_prices(witnesses)
+    kept = found.parents & (log_odds > _LEAST_LOG_ODDS)
+    learned = reduction(kept | extra | constraints.required) & ~hidden & ~constraints.required
+    log_odds = np.minimum(log_odds, found.direction)
     # The sceptic may draw a path where the finder draws an edge. 1 is just enough to be strong.
     support = checked.evidence / bar
     support = np.maximum(support, widest_paths(np.where(checked.parents, support, -np.inf)))

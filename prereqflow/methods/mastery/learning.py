@@ -7,6 +7,7 @@ import numpy as np
 from prereqflow.methods.cohort import Floats
 from prereqflow.methods.mastery.chain import Chain, Conditional, Watcher, sweep
 from prereqflow.methods.mastery.exercise_kernels import BASE_BY_GAIN, CURVATURES, SLOPES, SQUARED_ERROR
+from prereqflow.methods.mastery.model import Parents
 from prereqflow.methods.mastery.skill_kernels import moments, slopes
 from prereqflow.methods.mastery.stances import Stance
 
@@ -75,7 +76,7 @@ class Learner:
         for _ in range(sweeps):
             self.step()
 
-    def replace(self, skill: int, parents: frozenset[int], theta: Floats) -> None:
+    def replace(self, skill: int, parents: Parents, theta: Floats) -> None:
         model = self.chain.model
         model.parents[:, skill] = False
         model.parents[list(parents), skill] = True
@@ -86,6 +87,9 @@ class Learner:
         """Of each skill's b, a and c. `prior_precision`, (K, 3), goes with it."""
         slope = self.chain.model.skills[:, 1].mean() if self.stance.slope is None else self.stance.slope
         return np.array([0.0, slope, 0.0])
+
+    def log_prior(self, skill: int, theta: Floats) -> float:
+        return float(-self.prior_precision[skill] @ (theta - self.prior_mean) ** 2 / 2)
 
     def _skill_steps(self, gradient: Floats, information: Floats) -> Floats:
         pull = self.prior_precision * (self.chain.model.skills - self.prior_mean)

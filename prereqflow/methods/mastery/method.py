@@ -27,7 +27,8 @@ def search_mastery(
     cohort: Cohort, fit: LGLVMFit, settings: MasterySettings, constraints: Constraints
 ) -> MasteryResult:
     """`fit` is the LGLVM with a learned covariance and one dimension a skill."""
-    width = settings.particles or (16 if cohort.n_students * cohort.n_skills > _LARGE else 32)
+    large = cohort.n_students * cohort.n_skills > _LARGE
+    width = settings.particles or (16 if large else 32)
     progress = Progress("search")
     sceptic = Learner(start_chain(cohort, fit, constraints.required, width), SCEPTIC)
     for done in range(_WARM_UP_SWEEPS):
@@ -35,11 +36,13 @@ def search_mastery(
         sceptic.step()
     witnesses = count_witnesses(cohort, sceptic.chain.model.trials)
     rules = Rules(
-        constraints.required,
-        edge_prices(witnesses),
-        settings.max_prerequisites,
-        settings.max_rounds,
-        progress,
+        required=constraints.required,
+        prices=edge_prices(witnesses),
+        most_parents=settings.max_prerequisites,
+        most_rounds=settings.max_rounds,
+        # A lag's effect grows with the students, and the evidence of a large, sparse cohort does not.
+        settling_sweeps=10 if large else 5,
+        progress=progress,
     )
 
     finder = Learner(copy.deepcopy(sceptic.chain), FINDER)

@@ -12,6 +12,7 @@ An exercise has `logit p = base + gain g + bend (1 - 4 g^2) + direct t`. The stu
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from prereqflow.methods.cohort import Bools, Floats, Ints
 from prereqflow.methods.mastery.arithmetic import HALF, ONE, ZERO, Levels, Singles, exp, inline, single
@@ -22,6 +23,7 @@ MASTERED = 2  # a student has a skill from this level up
 LEAK = single(0.05)
 SPREAD, BLEND, DIRECT = range(3)
 
+Parents = frozenset[int]
 Triple = tuple[single, single, single]
 
 
@@ -40,7 +42,7 @@ class Model:
     def spread(self) -> single:
         return single(self.shared[SPREAD])
 
-    def parents_of(self, skill: int) -> frozenset[int]:
+    def parents_of(self, skill: int) -> Parents:
         return frozenset(np.flatnonzero(self.parents[:, skill]).tolist())
 
 
@@ -52,13 +54,14 @@ class Particles:
     ability: Singles  # (D, P)
     aptitude: Singles  # (topics, D, P)
 
-    def cap(self, parents: frozenset[int]) -> Levels:
+    def cap(self, parents: Parents) -> Levels:
         """The lowest level among these skills, (D, P)."""
         return self.levels[list(parents)].min(axis=0, initial=TOP)
 
-    def mastery(self) -> Floats:
-        """Each student's chance of having each skill, (K, D)."""
-        return (self.levels >= MASTERED).mean(axis=2)
+    def gaps(self) -> Floats:
+        """[a, b]: by how much a's mean level leads b's, in log-odds."""
+        height = logit(np.clip(self.levels.mean(axis=(1, 2)) / TOP, 0.01, 0.99))
+        return height[:, None] - height
 
 
 @inline

@@ -15,7 +15,7 @@ def closure(edges: Bools) -> Bools:
 
 def reduction(edges: Bools) -> Bools:
     """The edges of a DAG that no longer path implies."""
-    return edges & ~(edges @ closure(edges))
+    return edges & (edges.astype(np.float32) @ closure(edges) == 0)
 
 
 def likeliest_paths(chances: Floats) -> Floats:

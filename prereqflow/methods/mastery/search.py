@@ -3,22 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit, logsumexp
+from scipy.special import logsumexp
 
 from prereqflow.methods.cohort import Bools, Floats
 from prereqflow.methods.mastery.learning import Learner
-from prereqflow.methods.mastery.model import TOP
-from prereqflow.methods.mastery.paths import closure
-from prereqflow.methods.mastery.rivals import Parents, Scope, Survey, survey
+from prereqflow.methods.mastery.model import Parents
+from prereqflow.methods.mastery.paths import closure, reduction
+from prereqflow.methods.mastery.reversals import reversals
+from prereqflow.methods.mastery.rivals import Scope, Survey, survey
 from prereqflow.progress import Progress
 
 # Direction is surest between a common skill and a rare one, so such edges get the first rounds. These are
-# the least gaps, in log-odds of the mean level, by which a new prerequisite must lead its skill.
+# the least gaps by which a new prerequisite must lead its skill.
 _OPENING_GAPS = (0.7, 0.45, 0.2, 0.0)
 _TRIAL_ROUNDS, _TRIAL_PRICE = 3, -2.0
-# Particles that lag behind a change of graph argue for undoing it, so each round first lets them catch up.
-_SETTLING_SWEEPS, _MEASURING_SWEEPS, _FINAL_SWEEPS = 4, 5, 10
-_LEAST_GAIN = 0.5
+_MEASURING_SWEEPS, _FINAL_SWEEPS = 5, 12
 _FEWEST_ROUNDS = 2
 _RESTLESS_SHARE = 0.02  # of skills, which may still be moving when the search stops
 
@@ -29,6 +28,7 @@ class Rules:
     prices: Floats  # (K, K) the nats that each edge must gain
     most_parents: int
     most_rounds: int  # after the opening ones
+    settling_sweeps: int  # particles that lag behind a change of graph argue for undoing it
     progress: Progress
 
 
@@ -38,7 +38,8 @@ class Finding:
 
     parents: Bools
     evidence: Floats  # nats for a coming before b, over b's other accounts; -inf if never tried
-    regret: Floats  # (K,) the nats that each skill's best rival set would still gain, net of prices
+    direction: Floats  # nats for an edge over its reverse; inf if not in doubt
+    regret: Floats  # (K,) the nats that each skill's best rival set would surely still gain, net of prices
     spread: float
 
 
@@ -46,9 +47,9 @@ def find(learner: Learner, rules: Rules) -> Finding:
     """Grow a graph from the required edges."""
     nothing = np.zeros_like(rules.required)
     for gap in _OPENING_GAPS:
-        height = logit(np.clip(learner.chain.particles.levels.mean(axis=(1, 2)) / TOP, 0.01, 0.99))
-        scope = Scope(height[:, None] - height > gap, rules.required, nothing, rules.most_parents)
-        _round(learner, scope, rules.prices, rules.progress)
+        scope = Scope(learner.chain.particles.gaps() > gap, rules.required, nothing, rules.most_parents)
+        learner.settle(rules.settling_sweeps)
+        _change_parents(learner, scope, rules.prices, rules.progress)
     return _finish(learner, rules, nothing)
 
 
@@ -59,7 +60,8 @@ def challenge(learner: Learner, rules: Rules, wanted: Bools) -> Finding:
     """
     scope = Scope(wanted, rules.required, wanted, rules.most_parents)
     for _ in range(_TRIAL_ROUNDS):
-        _round(learner, scope, np.where(wanted, _TRIAL_PRICE, rules.prices), rules.progress)
+        learner.settle(rules.settling_sweeps)
+        _change_parents(learner, scope, np.where(wanted, _TRIAL_PRICE, rules.prices), rules.progress)
     return _finish(learner, rules, wanted)
 
 
@@ -68,26 +70,45 @@ def _finish(learner: Learner, rules: Rules, wanted: Bools) -> Finding:
     model = learner.chain.model
     scope = Scope(np.ones_like(wanted), rules.required, wanted, rules.most_parents)
     for done in range(1, rules.most_rounds + 1):
-        moves = _round(learner, scope, rules.prices, rules.progress)
+        learner.settle(rules.settling_sweeps)
+        if turned := _turn_edges(learner, rules):
+            learner.settle(rules.settling_sweeps)
+        moves = turned + _change_parents(learner, scope, rules.prices, rules.progress)
         if moves <= _RESTLESS_SHARE * len(wanted) and done >= _FEWEST_ROUNDS:
             break
-    learner.settle(_SETTLING_SWEEPS)
-    gains = _net_gains(model.parents, survey(learner, scope, _FINAL_SWEEPS), rules.prices)
-    evidence = _log_odds(model.parents, gains) + rules.prices
-    regret = np.array([max(sets.values()) for sets in gains])
-    return Finding(model.parents.copy(), evidence, regret, float(model.spread))
+
+    learner.settle(rules.settling_sweeps)
+    direction = np.full(wanted.shape, np.inf)
+    for edge, reversal in reversals(learner, rules.required, rules.prices).items():
+        direction[edge] = -reversal.gain
+    rivals = survey(learner, scope, _FINAL_SWEEPS)
+    evidence = _log_odds(model.parents, _net_gains(model.parents, rivals, rules.prices, 0)) + rules.prices
+    regret = [max(0.0, *sets.values()) for sets in _net_gains(model.parents, rivals, rules.prices, 2)]
+    return Finding(model.parents.copy(), evidence, direction, np.array(regret), float(model.spread))
 
 
-def _round(learner: Learner, scope: Scope, prices: Floats, progress: Progress) -> int:
+def _turn_edges(learner: Learner, rules: Rules) -> int:
+    """Make the best reversals first, on skills that no other has touched. Returns their number."""
+    edges, touched = learner.chain.model.parents, set[int]()
+    for (a, b), reversal in sorted(
+        reversals(learner, rules.required, rules.prices).items(), key=lambda item: -item[1].gain
+    ):
+        if reversal.gain > reversal.noise and not touched & {a, b} and reduction(edges)[a, b]:
+            for skill in (a, b):
+                learner.replace(skill, reversal.parents[skill], reversal.thetas[skill])
+            touched |= {a, b}
+    return len(touched) // 2
+
+
+def _change_parents(learner: Learner, scope: Scope, prices: Floats, progress: Progress) -> int:
     """Make the best moves first, one a skill at most and none that closes a cycle. Returns their number."""
     edges = learner.chain.model.parents
-    learner.settle(_SETTLING_SWEEPS)
     rivals = survey(learner, scope, _MEASURING_SWEEPS)
     moves = [
         (gain, skill, parents)
-        for skill, sets in enumerate(_net_gains(edges, rivals, prices))
+        for skill, sets in enumerate(_net_gains(edges, rivals, prices, 1))
         for parents, gain in sets.items()
-        if gain > _LEAST_GAIN
+        if gain > 0 and parents != learner.chain.model.parents_of(skill)
     ]
     moved: set[int] = set()
     for _, skill, parents in sorted(moves, key=lambda move: -move[0]):
@@ -98,11 +119,12 @@ def _round(learner: Learner, scope: Scope, prices: Floats, progress: Progress) -
     return len(moved)
 
 
-def _net_gains(edges: Bools, rivals: Survey, prices: Floats) -> list[dict[Parents, float]]:
+def _net_gains(edges: Bools, rivals: Survey, prices: Floats, caution: float) -> list[dict[Parents, float]]:
+    """Each rival's gain, less its extra price and `caution` times its noise."""
     paid = (prices * edges).sum(axis=0)
     return [
         {
-            parents: rival.gain + paid[skill] - prices[list(parents), skill].sum()
+            parents: rival.gain - caution * rival.noise - (prices[list(parents), skill].sum() - paid[skill])
             for parents, rival in sets.items()
         }
         for skill, sets in enumerate(rivals)
