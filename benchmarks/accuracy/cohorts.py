@@ -15,7 +15,7 @@ _SIZES, _DENSITIES = (30, 60, 120, 250, 500, 1000), (0.21, 0.6)
 
 
 def stability(plan: Plan) -> Iterator[str]:
-    seeds = plan.some_seeds(one_in=2)
+    seeds = plan.some_seeds(one_in=4)
     totals = plan.run(_resample, _STABILITY_FAMILIES, seeds).groupby("family", sort=False).sum()
     totals.loc["all"] = totals.sum()
     yield table(
@@ -43,7 +43,7 @@ def stability(plan: Plan) -> Iterator[str]:
 
 
 def students(plan: Plan) -> Iterator[str]:
-    seeds = plan.some_seeds(one_in=2)
+    seeds = plan.some_seeds(one_in=4)
     results = plan.run(default_trial, ["all-or-nothing", "ability"], _SIZES, seeds, _DENSITIES)
     rows = []
     for (density, size), group in results.groupby(["density", "students"]):

@@ -26,7 +26,7 @@ class CSPSResult:
 def skill_covariance(loadings: Floats, noise: Floats, n_skills: int) -> Floats:
     """Equation 3, `(I + (Q*W)' Theta^-1 (Q*W))^-1`, as K x K.
 
-    As in the authors' code, a T x T block with T > 1 becomes the mean absolute value of its diagonal.
+    With T > 1, each T x T block becomes the mean absolute value of its diagonal.
     """
     precision = np.eye(loadings.shape[1]) + loadings.T @ (loadings / noise[:, None])
     covariance = np.linalg.inv(precision).astype(np.float64)

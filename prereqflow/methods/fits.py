@@ -10,7 +10,8 @@ from prereqflow.methods.cohort import Cohort, Ints
 from prereqflow.methods.lglvm import LGLVMFit, fit_lglvm
 from prereqflow.settings.methods import ModelSettings
 
-# Correlations settle long before the loadings that CSPS reads do, so their fit may stop sooner.
+# Correlations settle long before the loadings that CSPS reads do, so their fit may stop sooner: by this
+# factor, or by the number of skills, since its gains are spread over that many more parameters.
 _CORRELATION_SLACK = 20
 
 
@@ -23,11 +24,10 @@ class Fits:
 def fit_models(cohort: Cohort, settings: ModelSettings) -> Fits:
     most, tolerance = settings.max_iterations, settings.tolerance
     merged, _ = merge_twins(cohort)
+    slack = max(_CORRELATION_SLACK, merged.n_skills)
     return Fits(
         fit_lglvm(cohort, dimensions=settings.dimensions, max_iterations=most, tolerance=tolerance),
-        fit_lglvm(
-            merged, learn_covariance=True, max_iterations=most, tolerance=tolerance * _CORRELATION_SLACK
-        ),
+        fit_lglvm(merged, learn_covariance=True, max_iterations=most, tolerance=tolerance * slack),
     )
 
 

@@ -21,7 +21,7 @@ class ModelSettings(Section):
 
 class CSPSSettings(Section):
     alpha: float = Field(default=0.3085, gt=0, lt=1)
-    """The level of Fisher's z test. The default is the authors'; a lower one draws fewer edges."""
+    """The level of Fisher's z test. The default reproduces the paper; a lower one draws fewer edges."""
 
 
 class EPSSettings(Section):
