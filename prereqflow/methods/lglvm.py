@@ -4,16 +4,16 @@ Scores are `O = (Q * W) Z + phi + noise`, with noise variance `theta` per exerci
 `Z ~ N(0, R)` with the correlation matrix R learned. There are L = K * T latents, T adjacent ones a skill.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from prereqflow.methods.acceleration import accelerated_em
 from prereqflow.methods.cohort import Cohort, Floats
 from prereqflow.methods.lglvm_posterior import Layout, Posterior, make_layout, posterior
+from prereqflow.settings.methods import ModelSettings
 
-MAX_ITERATIONS = 1000
-TOLERANCE = 1e-6
+_DEFAULTS = ModelSettings()
 
 # The least noise variance, as a share of the scores' variance within exercises.
 _NOISE_FLOOR = 1e-3
@@ -23,7 +23,7 @@ _NOISE_FLOOR = 1e-3
 _NOISE_PRIOR = 2.0
 # Its loadings are equal shares of 1, give or take this part of a share. The skills' variances are free.
 _LOADING_DEVIATION = 0.3
-# R has the LKJ density `det(R) ** power`, with a power of 1 for this many latents and never less than 1.
+# R has the LKJ density `det(R) ** power`, whose power is L divided by this, and at least 1.
 _LATENTS_A_POWER = 12
 
 
@@ -51,17 +51,17 @@ def fit_lglvm(
     *,
     learn_covariance: bool = False,
     dimensions: int = 1,
-    max_iterations: int = MAX_ITERATIONS,
-    tolerance: float = TOLERANCE,
+    max_iterations: int = _DEFAULTS.max_iterations,
+    tolerance: float = _DEFAULTS.tolerance,
 ) -> LGLVMFit:
     """Fit from a fixed start until an iteration gains less than `tolerance` a response."""
     layout = make_layout(cohort, dimensions)
     counts = np.bincount(cohort.exercise)
     centres = np.bincount(cohort.exercise, cohort.score) / counts
     residuals = cohort.score - centres[cohort.exercise]
-    scale = float(np.sqrt(np.mean(residuals**2).round(20))) or 1.0
     # In standard units the floor, the priors and the extrapolation suit scores of any range.
-    standard = Cohort(cohort.student, cohort.exercise, residuals / scale, cohort.q, cohort.skills)
+    scale = float(residuals.std().round(12)) or 1.0
+    standard = replace(cohort, score=residuals / scale)
     size = cohort.n_skills * dimensions
 
     def step(point: Floats) -> tuple[float, Floats]:
@@ -78,6 +78,7 @@ def fit_lglvm(
     model = _unpack(ascent.point, layout, size)
     loadings = np.zeros((cohort.n_exercises, size))
     loadings[np.repeat(cohort.q, dimensions, axis=1)] = model.loadings
+    # Each latent is reported with a variance of 1, and with the sign under which it raises scores.
     units = np.where(counts @ loadings < 0, -1.0, 1.0) * np.sqrt(np.diag(model.covariance))
     return LGLVMFit(
         loadings=loadings * units * scale,
@@ -106,7 +107,7 @@ def _start(cohort: Cohort, layout: Layout, dimensions: int, learn_covariance: bo
 
 
 def _maximise_independent(expected: Posterior, layout: Layout) -> _Parameters:
-    """The M-step with parameter expansion (Liu, Rubin and Wu 1998).
+    """The M-step with parameter expansion.
 
     Z's variances are fitted too and then folded into the loadings, which saves many iterations.
     """
