@@ -27,7 +27,8 @@ from prereqflow.cli.prefect_server import import_prefect
 from tests.pipeline.logs import in_force, manifest, responses, versions, write_log
 from tests.servers import prefect_server
 
-RUN = ["run", "log.csv"]
+# The quickest method, since the faults under test lie around the search and not in it.
+RUN = ["run", "log.csv", "--method", "eps"]
 STUDENTS = 150
 
 
