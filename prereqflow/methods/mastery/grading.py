@@ -16,14 +16,15 @@ _ANSWER_WORTH = 0.25
 # In witnesses: the fewest for any edge, and for a strong one.
 _FEWEST, _FEWEST_STRONG = 10, 25
 # Nats a witness. A slight misfit gains in proportion to the cohort, so a fixed bar would fall to it.
-_PRICE_RATE, _STRONG_RATE = 0.012, 0.02
+_PRICE_RATE, _STRONG_RATE = 0.007, 0.02
 _STRONG_BAR = 6.0
+_NEEDED_SUPPORT = 1.6  # in bars, if the sceptic confirms no other edge
 _LEAST_LOG_ODDS, _STRONG_LOG_ODDS = -1.0, 3.0  # in the finder
 _SHARP_SPREAD = (
     0.5  # up to here skills are all or nothing, near enough for a gate to be told from correlation
 )
 _UNSETTLED_SHARE = 0.05  # of skills, past which the search has not converged
-_UNCONVERGED_CONFIDENCE = 0.6
+_MOST_CONFIDENCE, _UNCONVERGED_CONFIDENCE, _PLAIN_CONFIDENCE = 0.99, 0.6, 0.2
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,17 @@ def grade(
     kept = found.parents & (log_odds > _LEAST_LOG_ODDS)
     learned = reduction(kept | extra | constraints.required) & ~hidden & ~constraints.required
     log_odds = np.minimum(log_odds, found.direction)
-    # The sceptic may draw a path where the finder draws an edge. 1 is just enough to be strong.
+    # The sceptic may draw a path where the finder draws an edge.
     support = checked.evidence / bar
     support = np.maximum(support, widest_paths(np.where(checked.parents, support, -np.inf)))
-    strong = (
-        learned & (support > 1) & (log_odds > _STRONG_LOG_ODDS) & (witnesses >= _FEWEST_STRONG) & ~unsettled
-    )
-    strong &= converged and checked.spread < _SHARP_SPREAD
+    # Where the sceptic confirms most edges, the associations come from gates, and one more needs less proof.
+    confirmed = ((support[kept] > 1).sum() + 0.5) / (kept.sum() + 2)
+    strong = learned & kept & (support > _NEEDED_SUPPORT * (1 - confirmed)) & (log_odds > _STRONG_LOG_ODDS)
+    strong &= (witnesses >= _FEWEST_STRONG) & ~unsettled & converged & (checked.spread < _SHARP_SPREAD)
 
-    direct = _confidence(log_odds, support, learned & found.parents, extra, checked.spread)
+    direct = _chance_true(np.minimum(found.direction, log_odds + 10), support, confirmed, checked.spread)
+    direct *= np.where(kept, 1, expit(log_odds))
+    direct[extra] = _PLAIN_CONFIDENCE
     direct[witnesses < _FEWEST] = 0
     direct[constraints.required] = 1
     confidence = likeliest_paths(direct)
@@ -80,5 +83,8 @@ def grade(
     return Grades(learned | constraints.required, strong, confidence, unsettled, converged)
 
 
-def _confidence(log_odds: Floats, support: Floats, found: Bools, extra: Bools, spread: float) -> Floats:
-    return np.where(extra, 0.3, expit(log_odds / 3) * (0.5 + 0.49 * expit(3 * support - 1)))
+def _chance_true(lead: Floats, support: Floats, confirmed: float, spread: float) -> Floats:
+    """A logistic regression of truth on the evidence, over edges found in simulated cohorts of every family."""
+    log_odds = 1.15 * np.log1p(lead.clip(0, 20)) + 2.6 * support.clip(-0.5, 2) + 2.8 * confirmed
+    # Short of 1, since no evidence rules out a cause that the model lacks.
+    return _MOST_CONFIDENCE * expit(log_odds - 0.3 * min(spread, 2) - 3.8)

@@ -1,6 +1,7 @@
 """The order of work: fit without gates, find a graph, challenge it, and grade its edges."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _LARGE = 500_000  # students times skills
 _WARM_UP_SWEEPS, _ADAPTING_SWEEPS, _SUMMARY_SWEEPS = 25, 10, 8
 # Where skills are this graded and a pair this correlated, ability leaves a gate next to nothing to explain.
 _GRADED_SPREAD, _ALIKE = 1.5, 2 / 3
+_PLAIN_ROUNDS = 2
 
 
 def search_mastery(
@@ -40,15 +42,16 @@ def search_mastery(
         prices=edge_prices(witnesses),
         most_parents=settings.max_prerequisites,
         most_rounds=settings.max_rounds,
-        # A lag's effect grows with the students, and the evidence of a large, sparse cohort does not.
+        # Monte Carlo error grows with the students, and the evidence of a large, sparse cohort does not.
         settling_sweeps=10 if large else 5,
+        turning=not large,
         progress=progress,
     )
 
     finder = Learner(copy.deepcopy(sceptic.chain), FINDER)
     finder.settle(_ADAPTING_SWEEPS)
     found = find(finder, rules)
-    checked = challenge(sceptic, rules, found.parents)
+    checked = challenge(sceptic, rules, found)
 
     reach = closure(found.parents)
     alike = (fit.covariance > _ALIKE) & ~reach & ~reach.T & ~constraints.untestable
@@ -57,7 +60,7 @@ def search_mastery(
     if checked.spread > _GRADED_SPREAD and alike.any():
         plain = Learner(start_chain(cohort, fit, constraints.required, width), PLAIN)
         plain.settle(_WARM_UP_SWEEPS)
-        offered = find(plain, rules)
+        offered = find(plain, replace(rules, most_rounds=_PLAIN_ROUNDS))
         extra = _fitting_edges(found.parents, offered.parents & alike, offered.evidence)
 
     grades = grade(found, checked, extra, witnesses, constraints)
@@ -80,10 +83,11 @@ def search_mastery(
 
 
 def _fitting_edges(edges: Bools, offered: Bools, evidence: Floats) -> Bools:
-    """The offered edges, best first, that give a skill its first prerequisite and close no cycle."""
+    """The offered edges, best first, that join skills which no path joins yet."""
     grown = edges.copy()
     for a, b in np.argwhere(offered)[np.argsort(-evidence[offered], kind="stable")]:
-        grown[a, b] = not edges[:, b].any() and not closure(grown)[b, a]
+        reach = closure(grown)
+        grown[a, b] = not (reach[a, b] or reach[b, a])
     return grown & ~edges
 
 

@@ -17,6 +17,7 @@ from prereqflow.methods.mastery.ratios import fit_rival
 from prereqflow.methods.mastery.skill_kernels import log_odds, normalise
 
 _SWEEPS = 4
+_SMALL_LEAD, _SURE_LEAD = 2.0, 5.0  # times the edge's price
 _CLEAR_GAP = 0.8  # a prerequisite that leads its skill by more than this is not in doubt
 
 
@@ -27,14 +28,40 @@ class Reversal(NamedTuple):
     thetas: dict[int, Floats]
 
 
-def reversals(learner: Learner, required: Bools, prices: Floats) -> dict[tuple[int, int], Reversal]:
-    """For each edge a -> b in doubt: b takes over a's prerequisites, and becomes a's."""
-    model = learner.chain.model
-    doubtful = reduction(model.parents) & ~required & (learner.chain.particles.gaps() < _CLEAR_GAP)
-    if not doubtful.any():
+def turn_edges(learner: Learner, required: Bools, prices: Floats, leads: Floats, *, trying: bool) -> int:
+    """Make the best reversals first, on skills that no other has touched. Returns their number.
+
+    The exercises adapt to whichever direction is in place, so each direction looks better from inside.
+    `leads[a, b]`, NaN until measured here, keeps the nats by which a -> b led while it was in place. If
+    `trying`, an edge with a small lead is turned, so that its reverse is measured too. The greater lead wins.
+    """
+    edges, touched = learner.chain.model.parents, set[int]()
+    sure = (leads > _SURE_LEAD * prices) | (learner.chain.particles.gaps() > _CLEAR_GAP)
+    offers = reversals(learner, reduction(edges) & ~required & ~sure, required, prices)
+    for (a, b), reversal in sorted(offers.items(), key=lambda item: -item[1].gain):
+        leads[a, b] = -reversal.gain
+        untried = _SMALL_LEAD * prices[a, b] if trying else -reversal.noise
+        to_beat = untried if np.isnan(leads[b, a]) else leads[b, a] - reversal.noise
+        if leads[a, b] < to_beat and not touched & {a, b} and reduction(edges)[a, b]:
+            for skill in (a, b):
+                learner.replace(skill, reversal.parents[skill], reversal.thetas[skill])
+            touched |= {a, b}
+    return len(touched) // 2
+
+
+def direction_evidence(leads: Floats) -> Floats:
+    """The nats for a -> b over b -> a, as the mean of the views from either side; inf if never in doubt."""
+    return np.where(np.isnan(leads), np.inf, (leads - np.nan_to_num(leads.T)) / 2)
+
+
+def reversals(
+    learner: Learner, edges: Bools, required: Bools, prices: Floats
+) -> dict[tuple[int, int], Reversal]:
+    """For each of these edges a -> b, the change in which b takes over a's prerequisites and becomes a's."""
+    if not edges.any():
         return {}
-    particles, results = _pooled_particles(learner), {}
-    for a, b in np.argwhere(doubtful).tolist():
+    model, particles, results = learner.chain.model, _pooled_particles(learner), {}
+    for a, b in np.argwhere(edges).tolist():
         kept = frozenset(np.flatnonzero(required[:, a]).tolist())
         parents = {b: (model.parents_of(a) - kept) | (model.parents_of(b) - {a}), a: kept | {b}}
         gain, noise, thetas = _fit_pair(learner, particles, a, b, parents)

@@ -1,6 +1,6 @@
 """A greedy search over graphs: each round, every skill may take its best rival set of prerequisites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp
@@ -8,8 +8,8 @@ from scipy.special import logsumexp
 from prereqflow.methods.cohort import Bools, Floats
 from prereqflow.methods.mastery.learning import Learner
 from prereqflow.methods.mastery.model import Parents
-from prereqflow.methods.mastery.paths import closure, reduction
-from prereqflow.methods.mastery.reversals import reversals
+from prereqflow.methods.mastery.paths import closure
+from prereqflow.methods.mastery.reversals import direction_evidence, turn_edges
 from prereqflow.methods.mastery.rivals import Scope, Survey, survey
 from prereqflow.progress import Progress
 
@@ -18,8 +18,9 @@ from prereqflow.progress import Progress
 _OPENING_GAPS = (0.7, 0.45, 0.2, 0.0)
 _TRIAL_ROUNDS, _TRIAL_PRICE = 3, -2.0
 _MEASURING_SWEEPS, _FINAL_SWEEPS = 5, 12
+_CHALLENGE_ROUNDS = 3
 _FEWEST_ROUNDS = 2
-_RESTLESS_SHARE = 0.02  # of skills, which may still be moving when the search stops
+_RESTLESS_SHARE = 0.04  # of skills, which may still be moving when the search stops
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Rules:
     most_parents: int
     most_rounds: int  # after the opening ones
     settling_sweeps: int  # particles that lag behind a change of graph argue for undoing it
+    turning: bool  # whether edges may be turned round
     progress: Progress
 
 
@@ -50,54 +52,48 @@ def find(learner: Learner, rules: Rules) -> Finding:
         scope = Scope(learner.chain.particles.gaps() > gap, rules.required, nothing, rules.most_parents)
         learner.settle(rules.settling_sweeps)
         _change_parents(learner, scope, rules.prices, rules.progress)
-    return _finish(learner, rules, nothing)
+
+    scope, leads = replace(scope, allowed=~nothing), np.full(nothing.shape, np.nan)
+    for done in range(1, rules.most_rounds + 1):
+        learner.settle(rules.settling_sweeps)
+        moves = 0
+        if rules.turning:
+            trying = done <= rules.most_rounds - 2  # a trial needs later rounds, in which to be undone
+            moves = turn_edges(learner, rules.required, rules.prices, leads, trying=trying)
+            learner.settle(rules.settling_sweeps if moves else 0)
+        moves += _change_parents(learner, scope, rules.prices, rules.progress)
+        if moves <= _RESTLESS_SHARE * len(leads) and done >= _FEWEST_ROUNDS:
+            break
+    return _conclude(learner, rules, scope, direction_evidence(leads))
 
 
-def challenge(learner: Learner, rules: Rules, wanted: Bools) -> Finding:
-    """Grow a graph that starts with the wanted edges, but for those that the data speak against.
+def challenge(learner: Learner, rules: Rules, found: Finding) -> Finding:
+    """Grow a graph that starts with the edges found, but for those that the data speak against.
 
     Topics give way to a true edge only once it is in, so at first its gain is far too low.
     """
-    scope = Scope(wanted, rules.required, wanted, rules.most_parents)
+    scope = Scope(found.parents, rules.required, found.parents, rules.most_parents)
     for _ in range(_TRIAL_ROUNDS):
         learner.settle(rules.settling_sweeps)
-        _change_parents(learner, scope, np.where(wanted, _TRIAL_PRICE, rules.prices), rules.progress)
-    return _finish(learner, rules, wanted)
+        _change_parents(learner, scope, np.where(found.parents, _TRIAL_PRICE, rules.prices), rules.progress)
 
-
-def _finish(learner: Learner, rules: Rules, wanted: Bools) -> Finding:
-    """Go on until next to no skill moves, then measure the last graph's rivals more closely."""
-    model = learner.chain.model
-    scope = Scope(np.ones_like(wanted), rules.required, wanted, rules.most_parents)
-    for done in range(1, rules.most_rounds + 1):
+    scope = replace(scope, allowed=np.ones_like(found.parents))
+    for _ in range(min(_CHALLENGE_ROUNDS, rules.most_rounds)):
         learner.settle(rules.settling_sweeps)
-        if turned := _turn_edges(learner, rules):
-            learner.settle(rules.settling_sweeps)
-        moves = turned + _change_parents(learner, scope, rules.prices, rules.progress)
-        if moves <= _RESTLESS_SHARE * len(wanted) and done >= _FEWEST_ROUNDS:
-            break
+        _change_parents(learner, scope, rules.prices, rules.progress)
+    return _conclude(learner, rules, scope, found.direction)
 
+
+def _conclude(learner: Learner, rules: Rules, scope: Scope, direction: Floats) -> Finding:
+    """Measure the last graph's rivals more closely."""
+    model = learner.chain.model
     learner.settle(rules.settling_sweeps)
-    direction = np.full(wanted.shape, np.inf)
-    for edge, reversal in reversals(learner, rules.required, rules.prices).items():
-        direction[edge] = -reversal.gain
     rivals = survey(learner, scope, _FINAL_SWEEPS)
-    evidence = _log_odds(model.parents, _net_gains(model.parents, rivals, rules.prices, 0)) + rules.prices
-    regret = [max(0.0, *sets.values()) for sets in _net_gains(model.parents, rivals, rules.prices, 2)]
+    evidence = (
+        _log_odds(model.parents, _net_gains(model.parents, rivals, rules.prices, caution=0)) + rules.prices
+    )
+    regret = [max(0.0, *sets.values()) for sets in _net_gains(model.parents, rivals, rules.prices, caution=2)]
     return Finding(model.parents.copy(), evidence, direction, np.array(regret), float(model.spread))
-
-
-def _turn_edges(learner: Learner, rules: Rules) -> int:
-    """Make the best reversals first, on skills that no other has touched. Returns their number."""
-    edges, touched = learner.chain.model.parents, set[int]()
-    for (a, b), reversal in sorted(
-        reversals(learner, rules.required, rules.prices).items(), key=lambda item: -item[1].gain
-    ):
-        if reversal.gain > reversal.noise and not touched & {a, b} and reduction(edges)[a, b]:
-            for skill in (a, b):
-                learner.replace(skill, reversal.parents[skill], reversal.thetas[skill])
-            touched |= {a, b}
-    return len(touched) // 2
 
 
 def _change_parents(learner: Learner, scope: Scope, prices: Floats, progress: Progress) -> int:
@@ -106,7 +102,7 @@ def _change_parents(learner: Learner, scope: Scope, prices: Floats, progress: Pr
     rivals = survey(learner, scope, _MEASURING_SWEEPS)
     moves = [
         (gain, skill, parents)
-        for skill, sets in enumerate(_net_gains(edges, rivals, prices, 1))
+        for skill, sets in enumerate(_net_gains(edges, rivals, prices, caution=1))
         for parents, gain in sets.items()
         if gain > 0 and parents != learner.chain.model.parents_of(skill)
     ]
