@@ -24,7 +24,8 @@ _SHARP_SPREAD = (
     0.5  # up to here skills are all or nothing, near enough for a gate to be told from correlation
 )
 _UNSETTLED_SHARE = 0.05  # of skills, past which the search has not converged
-_MOST_CONFIDENCE, _UNCONVERGED_CONFIDENCE, _PLAIN_CONFIDENCE = 0.99, 0.6, 0.2
+_LEAST_CONFIDENCE, _MOST_CONFIDENCE, _UNCONVERGED_CONFIDENCE = 0.15, 0.99, 0.6
+_PLAIN_CONFIDENCE = 0.2  # the share of the plain model's edges that were true in simulated cohorts
 
 
 @dataclass(frozen=True)
@@ -52,39 +53,39 @@ def edge_prices(witnesses: Floats) -> Floats:
 def grade(
     found: Finding, checked: Finding, extra: Bools, witnesses: Floats, constraints: Constraints
 ) -> Grades:
-    """`found` is the finder's, `checked` the sceptic's, and `extra` the edges that only the plain model has."""
+    """`found` is the finder's, `checked` the sceptic's, and `extra` the edges that the plain model adds."""
     bar = _STRONG_BAR + _STRONG_RATE * witnesses
     unsettled = np.maximum(found.regret, checked.regret) > bar.max(axis=0)
     converged = bool(unsettled.sum() <= max(1, _UNSETTLED_SHARE * len(unsettled)))
 
-    # A hidden edge stays in the model and in the reduction, so that no other edge stands in for it.
-    hidden = constraints.forbidden | constraints.untestable | (witnesses < _FEWEST)
     log_odds = found.evidence - edge_prices(witnesses)
-    kept = found.parents & (log_odds > _LEAST_LOG_ODDS)
-    learned = reduction(kept | extra | constraints.required) & ~hidden & ~constraints.required
-    log_odds = np.minimum(log_odds, found.direction)
+    kept = found.parents & (log_odds > _LEAST_LOG_ODDS) & ~constraints.required
     # The sceptic may draw a path where the finder draws an edge.
     support = checked.evidence / bar
     support = np.maximum(support, widest_paths(np.where(checked.parents, support, -np.inf)))
-    # Where the sceptic confirms most edges, the associations come from gates, and one more needs less proof.
+    # Where the sceptic confirms most edges, gates explain the associations, and one more needs less proof.
     confirmed = ((support[kept] > 1).sum() + 0.5) / (kept.sum() + 2)
-    strong = learned & kept & (support > _NEEDED_SUPPORT * (1 - confirmed)) & (log_odds > _STRONG_LOG_ODDS)
-    strong &= (witnesses >= _FEWEST_STRONG) & ~unsettled & converged & (checked.spread < _SHARP_SPREAD)
 
-    direct = _chance_true(np.minimum(found.direction, log_odds + 10), support, confirmed, checked.spread)
-    direct *= np.where(kept, 1, expit(log_odds))
+    lead = np.minimum(found.direction, log_odds + 10)
+    direct = _chance_true(lead, support, confirmed, checked.spread) * np.where(kept, 1, expit(log_odds))
     direct[extra] = _PLAIN_CONFIDENCE
     direct[witnesses < _FEWEST] = 0
     direct[constraints.required] = 1
-    confidence = likeliest_paths(direct)
+    confidence = likeliest_paths(direct if converged else direct.clip(max=_UNCONVERGED_CONFIDENCE))
+    confidence[closure(constraints.required)] = 1
     confidence[constraints.forbidden | closure(constraints.required).T] = 0
-    if not converged:
-        confidence = confidence.clip(max=_UNCONVERGED_CONFIDENCE)
+
+    # A hidden edge stays in the model and in the reduction, so that no other edge stands in for it.
+    hidden = constraints.forbidden | constraints.untestable | (direct < _LEAST_CONFIDENCE)
+    learned = reduction(kept | extra | constraints.required) & ~hidden & ~constraints.required
+    strong = learned & kept & (support > _NEEDED_SUPPORT * (1 - confirmed)) & (witnesses >= _FEWEST_STRONG)
+    strong &= (np.minimum(log_odds, found.direction) > _STRONG_LOG_ODDS) & ~unsettled
+    strong &= converged and checked.spread < _SHARP_SPREAD
     return Grades(learned | constraints.required, strong, confidence, unsettled, converged)
 
 
 def _chance_true(lead: Floats, support: Floats, confirmed: float, spread: float) -> Floats:
-    """A logistic regression of truth on the evidence, over edges found in simulated cohorts of every family."""
+    """A logistic regression of truth on the evidence, over the edges found in simulated cohorts."""
     log_odds = 1.15 * np.log1p(lead.clip(0, 20)) + 2.6 * support.clip(-0.5, 2) + 2.8 * confirmed
     # Short of 1, since no evidence rules out a cause that the model lacks.
     return _MOST_CONFIDENCE * expit(log_odds - 0.3 * min(spread, 2) - 3.8)

@@ -1,4 +1,4 @@
-"""The likelihood ratio of a changed model to the present one, with every student's hidden state integrated out.
+"""The likelihood ratio of a changed model to the present one, with the hidden states integrated out.
 
 The particles are an importance sample, so they are averaged student by student, inside the logarithm.
 """
