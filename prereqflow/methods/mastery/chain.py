@@ -42,7 +42,7 @@ Watcher = Callable[[int, Conditional], None]
 def conditional(chain: Chain, skill: int) -> Conditional:
     model, particles = chain.model, chain.particles
     evidence = response_evidence(*_response_arguments(chain), skill, chain.tagged[skill])
-    for child in np.flatnonzero(model.parents[skill]):
+    for child in np.flatnonzero(model.parents[skill]).tolist():
         other_cap = particles.cap(model.parents_of(child) - {skill})
         skill_kernels.weigh_child(
             evidence, particles.levels[child], other_cap, _eta(chain, child), model.spread
@@ -69,7 +69,7 @@ def sweep(chain: Chain, watch: Watcher) -> Floats:
 
 def _move_aptitude(chain: Chain, topic: int, caps: list[Levels]) -> None:
     model, particles = chain.model, chain.particles
-    aptitude, members = particles.aptitude[topic], np.flatnonzero(model.topic == topic)
+    aptitude, members = particles.aptitude[topic], np.flatnonzero(model.topic == topic).tolist()
     proposed = _propose(chain, aptitude, np.sum(model.skills[members, 2] ** 2))
     odds = np.exp((aptitude**2 - proposed**2) / 2)
     for skill in members:

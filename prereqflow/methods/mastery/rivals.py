@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from prereqflow.methods.cohort import Bools, Floats
-from prereqflow.methods.mastery.arithmetic import Singles, single
+from prereqflow.methods.mastery.arithmetic import ZERO, Singles, single
 from prereqflow.methods.mastery.chain import Chain, Conditional, conditional
 from prereqflow.methods.mastery.learning import Learner
 from prereqflow.methods.mastery.model import Parents
@@ -48,7 +48,7 @@ def survey(learner: Learner, scope: Scope, sweeps: int) -> Survey:
             thetas[skill] = _shortlist(learner, skill, given, newcomers, scope)
         for parents, theta in thetas[skill].items():
             ratios = ratios_under(model, learner.chain.particles, skill, given.evidence, parents, theta)
-            sums[skill, parents] = sums.get((skill, parents), 0) + ratios / sweeps
+            sums[skill, parents] = sums.get((skill, parents), ZERO) + ratios / single(sweeps)
 
     for _ in range(sweeps):
         learner.step(measure)

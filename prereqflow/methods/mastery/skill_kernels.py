@@ -126,7 +126,7 @@ def likelihood_ratios(
 def moments(
     by_eta: Singles, by_spread: Singles, ability: Singles, aptitude: Singles
 ) -> tuple[Floats, Floats]:
-    """The gradient by b, a, c and the spread, and its information with the spread taken apart from the rest."""
+    """The gradient by b, a, c and the spread, and its information with the spread kept apart."""
     t, u = ability.ravel(), aptitude.ravel()
     b = a = c = s = bb = ba = bc = aa = ac = cc = ss = ZERO
     for i in range(len(by_eta)):

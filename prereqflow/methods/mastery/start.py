@@ -63,11 +63,8 @@ def _loadings(correlation: Floats, topic: Ints) -> tuple[Floats, Floats]:
     """On ability and on topic: those that give the mean correlations between and within topics."""
     apart = topic[:, None] != topic
     together = ~apart & ~np.eye(len(topic), dtype=bool)
-    between = np.clip(
-        correlation[apart if apart.any() else together].sum() / max(apart.sum() or together.sum(), 1),
-        0.02,
-        0.8,
-    )
+    typical = correlation[apart] if apart.any() else correlation[together]
+    between = np.clip(typical.sum() / max(typical.size, 1), 0.02, 0.8)
     within = np.clip((correlation * together).sum(axis=1) / together.sum(axis=1).clip(1), between, 0.85)
     scale = _LOGISTIC_DEVIATION / np.sqrt(1 - within)
     return scale * np.sqrt(between), scale * np.sqrt(within - between)
