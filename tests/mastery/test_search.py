@@ -8,9 +8,12 @@ import pytest
 from scipy.special import expit
 
 from prereqflow.methods.lglvm import fit_lglvm
+from prereqflow.methods.mastery import effort
+from prereqflow.methods.mastery.effort import effort_for
 from prereqflow.methods.mastery.grading import grade
 from prereqflow.methods.mastery.learning import Learner
 from prereqflow.methods.mastery.reversals import turn_edges
+from prereqflow.methods.mastery.rivals import Scope
 from prereqflow.methods.mastery.search import Finding
 from prereqflow.methods.mastery.stances import FINDER
 from prereqflow.methods.mastery.start import find_topics, start_chain
@@ -49,6 +52,12 @@ def test_row_order_and_ids_change_nothing(planted):
     responses, q_matrix = (frame.sample(frac=1, random_state=0) for frame in FRAMES)
     shuffled = Outcome(responses.assign(student=-responses["student"]), q_matrix)
     np.testing.assert_array_equal(shuffled.result.confidence, planted.result.confidence)
+
+
+def test_the_search_for_large_cohorts_finds_the_same_edges(monkeypatch):
+    monkeypatch.setattr(effort, "_LARGE_FROM", 0)
+    outcome = Outcome(*FRAMES)
+    assert (outcome.edges, outcome.result.diagnostics["particles"]) == (set(EDGES), 16)
 
 
 def test_a_few_more_students_change_no_edge(planted):
@@ -90,9 +99,9 @@ def test_an_edge_the_wrong_way_round_is_turned(planted):
     fit = fit_lglvm(planted.cohort, learn_covariance=True)
     learner = Learner(start_chain(planted.cohort, fit, wrong, 32), FINDER)
     learner.settle(30)
-    turn_edges(
-        learner, np.zeros_like(truth), np.full(truth.shape, 2.0), np.full(truth.shape, np.nan), trying=False
-    )
+    nothing = np.zeros_like(truth)
+    scope = Scope(~nothing, nothing, nothing, 4, effort_for(planted.cohort))
+    turn_edges(learner, scope, np.full(truth.shape, 2.0), np.full(truth.shape, np.nan), trying=False)
     np.testing.assert_array_equal(learner.chain.model.parents, truth)
 
 

@@ -47,6 +47,12 @@ def by_exercise(cohort: Cohort) -> Responses:
 
 
 @inline
+def _exercise(responses: Responses, exercises: Floats, n: int) -> tuple[Ints, single, single, single]:
+    tags = responses.tag[responses.tag_start[n] : responses.tag_start[n + 1]]
+    return tags, single(exercises[n, 0]), single(exercises[n, 1]), single(exercises[n, 2])
+
+
+@inline
 def _gather(levels: Levels, tags: Ints, skipped: int, student: int, lowest: Singles, total: Singles) -> None:
     """Fill in each particle's lowest and total level over the tags, but for one."""
     for p in range(len(lowest)):
@@ -76,8 +82,7 @@ def response_evidence(
     evidence = np.zeros((LEVELS, students, width), single)
     lowest, total = np.empty(width, single), np.empty(width, single)
     for n in tagged:
-        tags = responses.tag[responses.tag_start[n] : responses.tag_start[n + 1]]
-        base, gain, bend = single(exercises[n, 0]), single(exercises[n, 1]), single(exercises[n, 2])
+        tags, base, gain, bend = _exercise(responses, exercises, n)
         weight, share = single(trials[n]), single(1 / len(tags))
         for r in range(responses.start[n], responses.start[n + 1]):
             d, score = responses.student[r], responses.score[r]
@@ -115,8 +120,7 @@ def exercise_sums(
     sums, gained = np.zeros((len(exercises), 12)), np.zeros((students, width), single)
     lowest, total = np.empty(width, single), np.empty(width, single)
     for n in range(len(exercises)):
-        tags = responses.tag[responses.tag_start[n] : responses.tag_start[n + 1]]
-        base, gain, bend = single(exercises[n, 0]), single(exercises[n, 1]), single(exercises[n, 2])
+        tags, base, gain, bend = _exercise(responses, exercises, n)
         weight, share = single(trials[n]), single(1 / len(tags))
         for r in range(responses.start[n], responses.start[n + 1]):
             d, score = responses.student[r], responses.score[r]

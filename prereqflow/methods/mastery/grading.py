@@ -20,10 +20,9 @@ _PRICE_RATE, _STRONG_RATE = 0.007, 0.02
 _STRONG_BAR = 6.0
 _NEEDED_SUPPORT = 1.6  # in bars, if the sceptic confirms no other edge
 _LEAST_LOG_ODDS, _STRONG_LOG_ODDS = -1.0, 3.0  # in the finder
-_SHARP_SPREAD = (
-    0.5  # up to here skills are all or nothing, near enough for a gate to be told from correlation
-)
-_UNSETTLED_SHARE = 0.05  # of skills, past which the search has not converged
+# Up to this spread skills are all or nothing, near enough for a gate to be told from a correlation.
+_SHARP_SPREAD = 0.5
+_UNSETTLED_SHARE = 0.1  # of skills, past which the search has not converged
 _LEAST_CONFIDENCE, _MOST_CONFIDENCE, _UNCONVERGED_CONFIDENCE = 0.15, 0.99, 0.6
 _PLAIN_CONFIDENCE = 0.2  # the share of the plain model's edges that were true in simulated cohorts
 

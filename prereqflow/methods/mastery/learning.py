@@ -65,11 +65,7 @@ class Learner:
         for values, velocity, newton in zip(parameters, self._velocities, steps, strict=True):
             velocity[:] = _MOMENTUM * velocity + np.clip(_DAMPING * newton, -_LONGEST_STEP, _LONGEST_STEP)
             values += velocity
-        np.clip(model.skills, [-8, 0, 0], [8, 8, 8], out=model.skills)
-        model.skills[~self._topical, 2] = 0
-        np.clip(model.exercises, [-8, 0.3, -3], [8, 10, 3], out=model.exercises)
-        highest = [max(self.stance.most_spread, _LEAST_SPREAD), 1, self.stance.most_direct]
-        np.clip(model.shared, [_LEAST_SPREAD, 0, 0], highest, out=model.shared)
+        self._keep_in_bounds()
         self._update_trials(sums[:, SQUARED_ERROR])
 
     def settle(self, sweeps: int) -> None:
@@ -90,6 +86,15 @@ class Learner:
 
     def log_prior(self, skill: int, theta: Floats) -> float:
         return float(-self.prior_precision[skill] @ (theta - self.prior_mean) ** 2 / 2)
+
+    def _keep_in_bounds(self) -> None:
+        """More of a skill or of ability never lowers a chance, and no log-odds runs off to infinity."""
+        model = self.chain.model
+        np.clip(model.skills, [-8, 0, 0], 8, out=model.skills)
+        model.skills[~self._topical, 2] = 0
+        np.clip(model.exercises, [-8, 0.3, -3], [8, 10, 3], out=model.exercises)
+        highest = [max(self.stance.most_spread, _LEAST_SPREAD), 1, self.stance.most_direct]
+        np.clip(model.shared, [_LEAST_SPREAD, 0, 0], highest, out=model.shared)
 
     def _skill_steps(self, gradient: Floats, information: Floats) -> Floats:
         pull = self.prior_precision * (self.chain.model.skills - self.prior_mean)

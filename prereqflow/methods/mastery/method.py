@@ -7,6 +7,7 @@ import numpy as np
 
 from prereqflow.methods.cohort import Bools, Cohort, Floats
 from prereqflow.methods.lglvm import LGLVMFit
+from prereqflow.methods.mastery.effort import effort_for
 from prereqflow.methods.mastery.grading import count_witnesses, edge_prices, grade
 from prereqflow.methods.mastery.learning import Learner
 from prereqflow.methods.mastery.model import MASTERED
@@ -18,7 +19,6 @@ from prereqflow.methods.structure import Constraints, MasteryResult
 from prereqflow.progress import Progress
 from prereqflow.settings.mastery import MasterySettings
 
-_LARGE = 500_000  # students times skills
 _WARM_UP_SWEEPS, _ADAPTING_SWEEPS, _SUMMARY_SWEEPS = 25, 10, 8
 # Where skills are this graded and a pair this correlated, ability leaves a gate next to nothing to explain.
 _GRADED_SPREAD, _ALIKE = 1.5, 2 / 3
@@ -29,8 +29,8 @@ def search_mastery(
     cohort: Cohort, fit: LGLVMFit, settings: MasterySettings, constraints: Constraints
 ) -> MasteryResult:
     """`fit` is the LGLVM with a learned covariance and one dimension a skill."""
-    large = cohort.n_students * cohort.n_skills > _LARGE
-    width = settings.particles or (16 if large else 32)
+    effort = effort_for(cohort)
+    width = settings.particles or effort.particles
     progress = Progress("search")
     sceptic = Learner(start_chain(cohort, fit, constraints.required, width), SCEPTIC)
     for done in range(_WARM_UP_SWEEPS):
@@ -42,9 +42,7 @@ def search_mastery(
         prices=edge_prices(witnesses),
         most_parents=settings.max_prerequisites,
         most_rounds=settings.max_rounds,
-        # Monte Carlo error grows with the students, and the evidence of a large, sparse cohort does not.
-        settling_sweeps=10 if large else 5,
-        turning=not large,
+        effort=effort,
         progress=progress,
     )
 

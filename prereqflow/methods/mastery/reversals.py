@@ -14,6 +14,7 @@ from prereqflow.methods.mastery.learning import Learner
 from prereqflow.methods.mastery.model import LEVELS, Model, Parents, Particles
 from prereqflow.methods.mastery.paths import reduction
 from prereqflow.methods.mastery.ratios import fit_rival
+from prereqflow.methods.mastery.rivals import Scope
 from prereqflow.methods.mastery.skill_kernels import log_odds, normalise
 
 _SWEEPS = 4
@@ -28,7 +29,7 @@ class Reversal(NamedTuple):
     thetas: dict[int, Floats]
 
 
-def turn_edges(learner: Learner, required: Bools, prices: Floats, leads: Floats, *, trying: bool) -> int:
+def turn_edges(learner: Learner, scope: Scope, prices: Floats, leads: Floats, *, trying: bool) -> int:
     """Make the best reversals first, on skills that no other has touched. Returns their number.
 
     The exercises adapt to whichever direction is in place, so each direction looks better from inside.
@@ -37,12 +38,13 @@ def turn_edges(learner: Learner, required: Bools, prices: Floats, leads: Floats,
     """
     edges, touched = learner.chain.model.parents, set[int]()
     sure = (leads > _SURE_LEAD * prices) | (learner.chain.particles.gaps() > _CLEAR_GAP)
-    offers = reversals(learner, reduction(edges) & ~required & ~sure, required, prices)
+    offers = _reversals(learner, reduction(edges) & ~scope.required & ~sure, scope.required, prices)
     for (a, b), reversal in sorted(offers.items(), key=lambda item: -item[1].gain):
         leads[a, b] = -reversal.gain
         untried = _SMALL_LEAD * prices[a, b] if trying else -reversal.noise
         to_beat = untried if np.isnan(leads[b, a]) else leads[b, a] - reversal.noise
-        if leads[a, b] < to_beat and not touched & {a, b} and reduction(edges)[a, b]:
+        fits = len(reversal.parents[b]) <= scope.most_parents and not touched & {a, b}
+        if leads[a, b] < to_beat and fits and reduction(edges)[a, b]:
             for skill in (a, b):
                 learner.replace(skill, reversal.parents[skill], reversal.thetas[skill])
             touched |= {a, b}
@@ -54,7 +56,7 @@ def direction_evidence(leads: Floats) -> Floats:
     return np.where(np.isnan(leads), np.inf, (leads - np.nan_to_num(leads.T)) / 2)
 
 
-def reversals(
+def _reversals(
     learner: Learner, edges: Bools, required: Bools, prices: Floats
 ) -> dict[tuple[int, int], Reversal]:
     """For each of these edges a -> b, the change in which b takes over a's prerequisites and becomes a's."""

@@ -8,14 +8,14 @@ import numpy as np
 from prereqflow.methods.cohort import Bools, Floats
 from prereqflow.methods.mastery.arithmetic import ZERO, Singles, single
 from prereqflow.methods.mastery.chain import Chain, Conditional, conditional
+from prereqflow.methods.mastery.effort import Effort
 from prereqflow.methods.mastery.learning import Learner
 from prereqflow.methods.mastery.model import Parents
 from prereqflow.methods.mastery.paths import closure
 from prereqflow.methods.mastery.ratios import Rival, fit_rival, newton_step, ratios_under
 from prereqflow.methods.mastery.skill_kernels import slopes
 
-_NEWCOMERS = 4  # the skills tried as one more prerequisite
-_SUBSTITUTES = 2  # the best of those, also tried in place of each present one
+_SUBSTITUTES = 2  # the best newcomers, also tried in place of each present one
 # After one sweep, a set is dropped if it trails the best by this times the root of the number of students.
 _HOPELESS = 0.45
 
@@ -24,18 +24,22 @@ Survey = list[dict[Parents, Rival]]  # by skill; gains are over the present set,
 
 @dataclass(frozen=True)
 class Scope:
-    """The sets that a survey may try."""
+    """The sets that a survey may try, and how hard it looks for them."""
 
     allowed: Bools  # (K, K) edges that may be added
     required: Bools  # (K, K) edges that may not be removed
     wanted: Bools  # (K, K) edges to try even if they do not look promising
     most_parents: int
+    effort: Effort
 
 
 def survey(learner: Learner, scope: Scope, sweeps: int) -> Survey:
     """Choose each skill's rivals, and measure them over some sweeps, in which learning goes on."""
     model = learner.chain.model
     reach, promise = closure(model.parents), _promise(learner.chain)
+    for _ in range(scope.effort.screening_sweeps - 1):
+        learner.step()
+        promise += _promise(learner.chain)
     # Neither a descendant, which would close a cycle, nor an ancestor, which adds nothing.
     open_edges = scope.allowed & ~reach & ~reach.T & ~np.eye(len(reach), dtype=bool)
     thetas: dict[int, dict[Parents, Floats]] = {}
@@ -44,7 +48,9 @@ def survey(learner: Learner, scope: Scope, sweeps: int) -> Survey:
     def measure(skill: int, given: Conditional) -> None:
         if skill not in thetas:
             ranked = [j for j in np.argsort(-promise[:, skill]).tolist() if open_edges[j, skill]]
-            newcomers = [j for rank, j in enumerate(ranked) if rank < _NEWCOMERS or scope.wanted[j, skill]]
+            newcomers = [
+                j for rank, j in enumerate(ranked) if rank < scope.effort.newcomers or scope.wanted[j, skill]
+            ]
             thetas[skill] = _shortlist(learner, skill, given, newcomers, scope)
         for parents, theta in thetas[skill].items():
             ratios = ratios_under(model, learner.chain.particles, skill, given.evidence, parents, theta)

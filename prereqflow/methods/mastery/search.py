@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from prereqflow.methods.cohort import Bools, Floats
+from prereqflow.methods.mastery.effort import Effort
 from prereqflow.methods.mastery.learning import Learner
 from prereqflow.methods.mastery.model import Parents
 from prereqflow.methods.mastery.paths import closure
@@ -29,8 +30,7 @@ class Rules:
     prices: Floats  # (K, K) the nats that each edge must gain
     most_parents: int
     most_rounds: int  # after the opening ones
-    settling_sweeps: int  # particles that lag behind a change of graph argue for undoing it
-    turning: bool  # whether edges may be turned round
+    effort: Effort
     progress: Progress
 
 
@@ -49,18 +49,20 @@ def find(learner: Learner, rules: Rules) -> Finding:
     """Grow a graph from the required edges."""
     nothing = np.zeros_like(rules.required)
     for gap in _OPENING_GAPS:
-        scope = Scope(learner.chain.particles.gaps() > gap, rules.required, nothing, rules.most_parents)
-        learner.settle(rules.settling_sweeps)
+        scope = Scope(
+            learner.chain.particles.gaps() > gap, rules.required, nothing, rules.most_parents, rules.effort
+        )
+        learner.settle(rules.effort.settling_sweeps)
         _change_parents(learner, scope, rules.prices, rules.progress)
 
     scope, leads = replace(scope, allowed=~nothing), np.full(nothing.shape, np.nan)
     for done in range(1, rules.most_rounds + 1):
-        learner.settle(rules.settling_sweeps)
+        learner.settle(rules.effort.settling_sweeps)
         moves = 0
-        if rules.turning:
+        if rules.effort.turning:
             trying = done <= rules.most_rounds - 2  # a trial needs later rounds, in which to be undone
-            moves = turn_edges(learner, rules.required, rules.prices, leads, trying=trying)
-            learner.settle(rules.settling_sweeps if moves else 0)
+            moves = turn_edges(learner, scope, rules.prices, leads, trying=trying)
+            learner.settle(rules.effort.settling_sweeps if moves else 0)
         moves += _change_parents(learner, scope, rules.prices, rules.progress)
         if moves <= _RESTLESS_SHARE * len(leads) and done >= _FEWEST_ROUNDS:
             break
@@ -72,14 +74,14 @@ def challenge(learner: Learner, rules: Rules, found: Finding) -> Finding:
 
     Topics give way to a true edge only once it is in, so at first its gain is far too low.
     """
-    scope = Scope(found.parents, rules.required, found.parents, rules.most_parents)
+    scope = Scope(found.parents, rules.required, found.parents, rules.most_parents, rules.effort)
     for _ in range(_TRIAL_ROUNDS):
-        learner.settle(rules.settling_sweeps)
+        learner.settle(rules.effort.settling_sweeps)
         _change_parents(learner, scope, np.where(found.parents, _TRIAL_PRICE, rules.prices), rules.progress)
 
     scope = replace(scope, allowed=np.ones_like(found.parents))
     for _ in range(min(_CHALLENGE_ROUNDS, rules.most_rounds)):
-        learner.settle(rules.settling_sweeps)
+        learner.settle(rules.effort.settling_sweeps)
         _change_parents(learner, scope, rules.prices, rules.progress)
     return _conclude(learner, rules, scope, found.direction)
 
@@ -87,7 +89,7 @@ def challenge(learner: Learner, rules: Rules, found: Finding) -> Finding:
 def _conclude(learner: Learner, rules: Rules, scope: Scope, direction: Floats) -> Finding:
     """Measure the last graph's rivals more closely."""
     model = learner.chain.model
-    learner.settle(rules.settling_sweeps)
+    learner.settle(rules.effort.settling_sweeps)
     rivals = survey(learner, scope, _FINAL_SWEEPS)
     evidence = (
         _log_odds(model.parents, _net_gains(model.parents, rivals, rules.prices, caution=0)) + rules.prices
