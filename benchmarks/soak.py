@@ -40,6 +40,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, prefect_server(Path(scratch)) as url:
         os.chdir(scratch)
         os.environ.update(PREFECT_HOME=scratch, PREFECT_API_URL=url, PREREQFLOW_EXECUTION__SETTLE_SECONDS="0")
+        # Killed runs cannot free their semaphores, and Python would say so at exit.
+        os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
         return soak(args.kills, random.Random(args.seed))
 
 
@@ -75,10 +77,17 @@ def soak(kills: int, rng: random.Random) -> int:
         finish(context.Process(target=run))
         newest = versions()[-1]
         state = (len(versions()), *in_force().values(), manifest(newest)["counts"]["students"])
-        if state != (rounds + 1, rounds + 1, STUDENTS + rounds) or not reader.is_alive():
-            print(f"FAILED in round {rounds}: versions, current and students are {state}")
-            return 1
+        expected = (rounds + 1, rounds + 1, STUDENTS + rounds)
+        if state != expected or not reader.is_alive():
+            break
 
+    whole = reader.is_alive() and state == expected
+    reader.kill()
+    if not whole:
+        print(
+            f"FAILED in round {rounds}: a read was partial, or versions, current and students {state} are wrong"
+        )
+        return 1
     print(f"{kills} kills: " + ", ".join(f"{count} {when}" for when, count in moments.most_common()))
     print(f"{reads.value:,} reads, each of whole versions; every next run finished the job")
     return command(["verify"])
