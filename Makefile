@@ -24,7 +24,7 @@ types: $(READY)
 $(READY): pyproject.toml deploy/constraints.txt
 	@echo "Creating the environment in .venv (a few minutes, once)"
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --constraint deploy/constraints.txt --editable ".[dev]"
+	@$(BIN)/pip install --quiet --quiet --constraint deploy/constraints.txt --editable ".[dev]"
 	@touch $@
 
 # Pins whatever a fresh environment resolves to today.

@@ -84,9 +84,7 @@ def soak(kills: int, rng: random.Random) -> int:
     whole = reader.is_alive() and state == expected
     reader.kill()
     if not whole:
-        print(
-            f"FAILED in round {rounds}: a read was partial, or versions, current and students {state} are wrong"
-        )
+        print(f"FAILED in round {rounds}: a partial read, or wrong versions, current or students: {state}")
         return 1
     print(f"{kills} kills: " + ", ".join(f"{count} {when}" for when, count in moments.most_common()))
     print(f"{reads.value:,} reads, each of whole versions; every next run finished the job")
