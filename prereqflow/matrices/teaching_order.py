@@ -5,9 +5,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from prereqflow import db
-
-# No graph is built on more skills than this, and their pairs would take long to count.
-_MAX_SKILLS = 1_000
+from prereqflow.settings.operations import MOST_SKILLS
 
 
 def teaching_order(connection: DuckDBPyConnection, skills: list[str]) -> pa.Table:
@@ -16,7 +14,8 @@ def teaching_order(connection: DuckDBPyConnection, skills: list[str]) -> pa.Tabl
     `skills` are those of `needs`, sorted. The pairs are counted in NumPy, which is far quicker
     than a self-join.
     """
-    if len(skills) > _MAX_SKILLS:
+    # No graph is built on more skills than this, and their pairs would take long to count.
+    if len(skills) > MOST_SKILLS:
         skills = []
     names = pa.array(skills, pa.string())
     earlier = np.zeros((len(skills), len(skills)), dtype=np.int64)

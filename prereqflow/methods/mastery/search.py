@@ -113,7 +113,7 @@ def _change_parents(learner: Learner, scope: Scope, prices: Floats, progress: Pr
         if skill not in moved and not closure(edges)[skill, list(parents)].any():
             learner.replace(skill, parents, rivals[skill][parents].theta)
             moved.add(skill)
-    progress.update(f"the {learner.stance.name} model has {edges.sum()} edges, after {len(moved)} changes")
+    progress.update(f"{learner.stance.activity}, {edges.sum()} so far")
     return len(moved)
 
 
