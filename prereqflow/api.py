@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from prereqflow.errors import TooLittleData
+from prereqflow.errors import DataError, TooLittleData
 from prereqflow.graph import Graph
 from prereqflow.matrices import Matrices, from_frames
 from prereqflow.methods.cohort import Cohort, make_cohort
 from prereqflow.methods.discovery import Fits, fit_models, search_structure
 from prereqflow.settings.load import parse
 from prereqflow.settings.methods import Method
+from prereqflow.settings.operations import MOST_SKILLS
 from prereqflow.settings.recipe import Recipe
 
 
@@ -34,6 +35,10 @@ def discover(
             f"; {count:,} responses: {reason}" for reason, count in counts.steps_left_out.items()
         )
         raise TooLittleData(f"a graph needs 2 skills, and {counts.skills} remain{left_out}")
+    if counts.skills > MOST_SKILLS:
+        raise DataError(
+            f"{counts.skills:,} skills is past the limit of {MOST_SKILLS:,}; merge some, or split the course"
+        )
     cohort = make_cohort(matrices.responses, matrices.q_matrix)
     return search(cohort, matrices, fit(cohort, recipe), recipe)
 

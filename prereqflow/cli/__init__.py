@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
 
 from prereqflow.errors import PrereqflowError
 from prereqflow.text import printable
@@ -52,6 +53,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         description="Versioned skill prerequisite graphs from tutor logs.",
         epilog="Exit codes: 0 done, 1 failed run, 2 bad usage, 3 bad data.",
     )
+    parser.add_argument("--version", action="version", version=f"prereqflow {version('prereqflow')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")

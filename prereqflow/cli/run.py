@@ -59,6 +59,7 @@ def run_flow(
     **switches: Any,
 ) -> tuple[Path, list["Outcome"]]:
     """The published folder and how each course term ended."""
+    from prereqflow.pipeline.faults import private_faults
     from prereqflow.pipeline.outcome import RunFailed
     from prereqflow.pipeline.run import prepare_run
 
@@ -66,7 +67,8 @@ def run_flow(
     logs = [log.absolute() for log in logs]
     # Checked here too, so that a mistake is reported before the seconds that Prefect takes to start.
     prepared = prepare_run(config, logs, {**flags, "course": course, "term": term}, **switches)
-    with prefect_server():
+    prepared.workspace.create()
+    with private_faults("running Prefect", prepared.settings.work / "prefect-error.log"), prefect_server():
         from prereqflow.flows.nightly import nightly
 
         try:

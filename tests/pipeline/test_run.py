@@ -13,6 +13,7 @@ import pytest
 
 import prereqflow
 from prereqflow.evaluate import evaluate_graph
+from prereqflow.simulate import simulate
 from prereqflow.store.published import find
 from tests.pipeline.logs import in_force, manifest, responses, versions, write_log
 
@@ -45,17 +46,15 @@ def test_a_log_becomes_a_version_that_plain_duckdb_and_networkx_read(cli):
 
 @pytest.mark.parametrize("method", ["mastery", "csps", "eps"])
 def test_discover_gives_the_published_graph(cli, method):
-    log = responses()
-    tags = pd.concat([log, log[log["exercise"].str.contains("[012]")].assign(skill="add")])
-    q_matrix = tags[["exercise", "skill"]].drop_duplicates()
-    q_matrix.to_csv("q.csv", index=False)
-    write_log("log.csv", log.drop(columns="skill"))
+    course = simulate("all-or-nothing", seed=3, students=300, exercises=30, skills=5, density=0.8)
+    course.responses.to_csv("log.csv", index=False)
+    course.q_matrix.to_csv("q.csv", index=False)
     assert cli("run", "log.csv", "--q-matrix", "q.csv", "--method", method).code == 0
 
-    graph = prereqflow.discover(log[["student", "exercise", "score"]], q_matrix, method=method)
+    graph = prereqflow.discover(course.responses, course.q_matrix, method=method)
 
     published = find(Path("published")).graph()
-    assert len(graph.edges) > 0
+    assert len(graph.pairs) == 10
     for table in ("edges", "pairs", "skills", "q_matrix"):
         pd.testing.assert_frame_equal(getattr(graph, table), getattr(published, table))
 

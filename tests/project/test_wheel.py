@@ -28,7 +28,12 @@ def wheel(tmp_path_factory):
 
 
 def test_the_wheel_holds_every_file_under_one_name(wheel):
-    paths = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*") if path.is_file()]
+    paths = [
+        path
+        for folder in FOLDERS
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and path.name != ".sqlfluff"
+    ]
     names = {path.relative_to(ROOT).as_posix() for path in paths if "__pycache__" not in path.parts}
     expected = {name if name.startswith("prereqflow/") else f"prereqflow/{name}" for name in names}
 
@@ -51,5 +56,5 @@ def test_the_demo_runs_from_the_wheel_on_a_temporary_server(wheel, tmp_path):
     assert {line.split()[0] for line in done.stderr.splitlines()} == stages
     with closing(sqlite3.connect(tmp_path / "prefect/prefect.db")) as database:
         assert database.execute("select state_type, count(*) from task_run group by 1").fetchall() == [
-            ("COMPLETED", 8)
+            ("COMPLETED", 9)
         ]

@@ -1,0 +1,28 @@
+"""A folder as each released format wrote it must still open, whole, and take new versions."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from prereqflow.store.manifest import FORMAT_VERSION
+from tests.pipeline.logs import in_force
+from tests.published import invented_graph, publish_graph
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT_VERSION + 1))
+def test_a_stored_folder_opens(command, number):
+    out = shutil.copytree(Path(__file__).with_name(f"format_{number}"), Path("published"))
+    assert "multiply" in command("show").out
+
+    publish_graph(out, invented_graph([("add", "multiply"), ("multiply", "powers")]), data="later")
+
+    assert in_force() == {("algebra", "fall"): 2}
+    assert "2 versions" in command("verify").out
+    assert "skills 2 -> 3" in command("history").out
+    assert "powers" in command("diff").out
+    counts = command(
+        "query", "select version, count(*) from all_edges group by 1 order by 1", "--format", "csv"
+    )
+    assert counts.out.split()[1:] == ["1,1", "2,2"]
+    assert command("rollback").code == 0
