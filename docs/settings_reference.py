@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from prereqflow.settings.base import section_in
 from prereqflow.settings.reading import ReadSettings
 from prereqflow.settings.root import Settings
 
@@ -18,6 +19,7 @@ Settings come from a TOML file, from `PREREQFLOW_*` variables and from flags; th
 unknown key or variable is an error. `prereqflow init` writes a first file, and
 [deploy/prereqflow.toml](../deploy/prereqflow.toml) is a fuller one.
 
+- In the file, keys and choices may be in any letter case.
 - The file is `--config`, else `PREREQFLOW_CONFIG`, else `prereqflow.toml` in the current folder.
 - A relative path starts at the file. In a flag, or a variable for a top-level key, it starts at the current
   folder.
@@ -50,11 +52,6 @@ def sections(model: type[BaseModel], path: str, title: str) -> Iterator[str]:
         if key != 'courses."NAME".matrix' and inner.model_fields:
             key += '."NAME"' if origin is dict else ""
             yield from sections(inner, f"{key}.", f"`[[{key}]]`" if origin is tuple else f"`[{key}]`")
-
-
-def section_in(field: FieldInfo) -> type[BaseModel] | None:
-    kinds = (field.annotation, *get_args(field.annotation))
-    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
 
 
 def table(model: type[BaseModel], skipped: set[str]) -> str:

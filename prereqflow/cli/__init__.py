@@ -1,6 +1,7 @@
 """The `prereqflow` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,9 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Under cron's locale, a name that cannot be encoded must not fail a run that has published.
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         return args.run(args) or 0

@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", nargs="*", type=Path, metavar="LOG", help="files, folders or globs to read")
     add_published_options(parser)
     parser.add_argument("--work", type=Path, metavar="DIR", help="the private folder (default: .prereqflow)")
-    parser.add_argument("--method", choices=get_args(Method), help="the structure search (default: mastery)")
+    parser.add_argument(
+        "--method", type=str.lower, choices=get_args(Method), help="the structure search (default: mastery)"
+    )
     parser.add_argument("--kc-model", metavar="NAME", help="the KC model, where a log has several")
     parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="the skills of each exercise")
     parser.add_argument("--score-scale", metavar="SCALE", help="the top score, or range, or above-mean")

@@ -1,10 +1,11 @@
 """What every section of the settings shares."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic.fields import FieldInfo
 
 
 class Section(BaseModel):
@@ -17,6 +18,12 @@ class Section(BaseModel):
         hide_input_in_errors=True,
         use_attribute_docstrings=True,
     )
+
+
+def section_in(field: FieldInfo) -> type[BaseModel] | None:
+    """The section that a field holds: alone, in a list, or by name."""
+    kinds = (field.annotation, *get_args(field.annotation))
+    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
 
 
 def _anchor(path: Path, info: ValidationInfo) -> Path:

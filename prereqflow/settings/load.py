@@ -6,12 +6,13 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from prereqflow.errors import UsageError
 from prereqflow.readers.delimited import text_encoding
+from prereqflow.settings.base import section_in
 from prereqflow.settings.reading import ReadSettings
 from prereqflow.settings.root import Settings
 
@@ -34,7 +35,7 @@ def find_config(config: Path | None) -> Path | None:
 
 def load_settings(config: Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:
     path = find_config(config)
-    written = _read(path) if path else {}
+    written = _in_our_case(Settings, _read(path)) if path else {}
     given = _merge(_from_environment(written), {k: v for k, v in (flags or {}).items() if v is not None})
     # A path in the file starts at the file; one typed in a shell starts where the shell is.
     given |= {key: Path(given[key]).expanduser().absolute() for key in _PATH_KEYS if key in given}
@@ -60,6 +61,34 @@ def _read(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is not text that can be read; save it again as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
+
+
+def _in_our_case(section: type[BaseModel], table: Any) -> Any:
+    """Lower-case the keys that are ours and the values that are a choice, but never a user's names."""
+    if isinstance(table, list):
+        return [_in_our_case(section, item) for item in table]
+    if not isinstance(table, dict):
+        return table
+    lowered = {}
+    for key, value in table.items():
+        # A key that is there in two cases keeps the odd one, which is then refused as unknown.
+        name = key.lower() if key.lower() in section.model_fields.keys() - table.keys() else key
+        if field := section.model_fields.get(name):
+            inner = section_in(field)
+            if inner and get_origin(field.annotation) is dict and isinstance(value, dict):
+                value = {own: _in_our_case(inner, item) for own, item in value.items()}
+            elif inner:
+                value = _in_our_case(inner, value)
+            elif isinstance(value, str) and value.lower() in _choices(field.annotation):
+                value = value.lower()
+        lowered[name] = value
+    return lowered
+
+
+def _choices(annotation: object) -> list[object]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
 def _from_environment(written: dict[str, Any]) -> dict[str, Any]:
@@ -109,8 +138,7 @@ def _describe(model: type[BaseModel], place: tuple[int | str, ...], kind: str, m
 def _section_at(model: type[BaseModel], place: tuple[int | str, ...]) -> type[BaseModel]:
     for part in place:
         if field := model.model_fields.get(str(part)):
-            kinds = (field.annotation, *get_args(field.annotation))
-            model = next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), model)
+            model = section_in(field) or model
     return model
 
 

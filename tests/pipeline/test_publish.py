@@ -1,6 +1,7 @@
 """The published folder: versions, rollback, and faults at the worst moments."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -75,6 +76,13 @@ def test_a_damaged_version_is_reported_and_replaced_but_never_restored(command):
     assert publish_graph(OUT, FIRST).pointer.version == 2
     with pytest.raises(DataError, match="damaged"):
         roll_back(OUT, None, None, 1)
+
+
+def test_names_print_in_a_locale_that_lacks_their_letters():
+    publish_graph(OUT, invented_graph([("é", "分数")]))
+    env = os.environ | {"PYTHONIOENCODING": "ascii"}
+
+    assert b"\\u5206" in subprocess.check_output([sys.executable, "-m", "prereqflow", "show"], env=env)
 
 
 def test_a_newer_format_is_neither_read_nor_written_over():

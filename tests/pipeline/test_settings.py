@@ -53,6 +53,19 @@ def test_a_course_changes_only_the_keys_it_names():
     assert (own.repeats, own.score, other.score) == ("best", "first_attempt", "penalised")
 
 
+def test_letter_case_matters_only_in_the_users_own_names():
+    write(
+        'Method = "EPS"\n[[Sources]]\nPaths = "Log"\nDate_Order = "Day-First"\n'
+        '[Courses.Term.MATRIX]\nGrain = "Problem"'
+    )
+
+    settings = load_settings()
+
+    assert (settings.method, settings.sources[0].date_order) == ("eps", "day-first")
+    assert settings.sources[0].paths[0].name == "Log"
+    assert settings.recipe("Term").matrix.grain == "problem"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_on_windows_reads_the_same(encoding):
     write('# Réglages du cours de géométrie\r\ncourse = "Géométrie élémentaire"\r\n', encoding=encoding)
@@ -64,7 +77,7 @@ def test_a_file_saved_on_windows_reads_the_same(encoding):
     ("text", "message"),
     [
         ('metod = "eps"', "metod is not a setting; did you mean method?"),
-        ("[checks]\nMin_Students = 3", "checks.Min_Students is not a setting; did you mean min_students?"),
+        ("[checks]\nmin_student = 3", "checks.min_student is not a setting; did you mean min_students?"),
         ('[[sources]]\npath = "a"', "sources[1].path is not a setting; did you mean paths?"),
         ("[courses.a]\nrequire = []", "courses.a.require is not a setting; did you mean required?"),
         ('[sources]\npaths = ["a"]', "write [[sources]]"),
