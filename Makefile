@@ -25,6 +25,7 @@ $(READY): pyproject.toml deploy/constraints.txt
 	@echo "Creating the environment in .venv (a few minutes, once)"
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --quiet --constraint deploy/constraints.txt --editable ".[dev]"
+	@$(BIN)/python -m compileall -q prereqflow flows tasks
 	@touch $@
 
 # Pins whatever a fresh environment resolves to today.

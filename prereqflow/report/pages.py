@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from scipy.cluster import hierarchy
 
 from prereqflow.analysis.changes import Cause, compare_graphs, compare_skills, summarise_changes
 from prereqflow.analysis.course_map import Status
@@ -103,6 +102,8 @@ def _edges(lookup: Lookup) -> list[dict[str, Any]]:
 
 def _heat_map(lookup: Lookup) -> dict[str, Any]:
     """The skills, ordered so that alike ones are neighbours, and a triangle of their pairs in that order."""
+    from scipy.cluster import hierarchy  # Slow to import, and a night without changes draws nothing.
+
     names = list(lookup.skills)
     order = list(range(len(names)))
     if len(names) > 2:
