@@ -9,7 +9,7 @@ from benchmarks.accuracy.contestants import CONTESTANTS, score_all
 from benchmarks.accuracy.plan import Plan, Record, table
 
 _NAMES = {"frcsub": "FrcSub", "ecpe": "ECPE"}
-# CSPS in the paper's Tables 1 and 2: F1-AR and F1-OR, each a mean of ten random starts.
+# CSPS in the paper's Tables 1 and 2: F1-AR and F1-OR, each a mean of ten runs.
 _PAPER = {
     "sync1-150": (0.930, 0.623),
     "sync1-500": (1.000, 0.667),
