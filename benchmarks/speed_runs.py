@@ -74,5 +74,5 @@ def _one_of_many(scratch: Path, terms: int, env: dict[str, str]) -> Row:
 
 
 def _course(number: int, **shape: float) -> pd.DataFrame:
-    simulation = simulate("conjunctive", seed=1000 + number, **shape)
+    simulation = simulate("all-or-nothing", seed=1000 + number, **shape)
     return simulation.responses.merge(simulation.q_matrix).assign(course=f"course-{number}", term="fall")

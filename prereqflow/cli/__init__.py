@@ -1,6 +1,8 @@
 """The `prereqflow` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -30,6 +32,10 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Prefect and pandas load many objects. Collecting them, as they load and again at exit, would take a
+    # third of a run that has nothing to do.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Under cron's locale, a name that cannot be encoded must not fail a run that has published.
         sys.stdout.reconfigure(errors="backslashreplace")
