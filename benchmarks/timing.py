@@ -4,14 +4,20 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 
+# A child starts with its parent's peak memory as its own, so a small process launches the work.
+_LAUNCH = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - start, usage.ru_maxrss)
+sys.exit(bool(status))
+"""
 _CALL = """
 import importlib, json, sys, time
 function = getattr(importlib.import_module(sys.argv[1]), sys.argv[2])
@@ -58,15 +64,10 @@ def time_call(function: Callable[..., object], *args: object, repeats: int = 1) 
 
 
 def _run(command: Sequence[object], env: Mapping[str, str] | None) -> Timing:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), cwd=ROOT, env={**os.environ, **(env or {})}, stdout=output, stderr=errors
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            raise RuntimeError(f"{command} failed:\n{errors.read()}")
-        return Timing(seconds, usage.ru_maxrss / 1024, output.read())
+    launch = [sys.executable, "-S", "-c", _LAUNCH, *map(str, command)]
+    done = subprocess.run(launch, cwd=ROOT, env={**os.environ, **(env or {})}, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    output, _, cost = done.stdout.rstrip().rpartition("\n")
+    seconds, peak_kb = map(float, cost.split())
+    return Timing(seconds, peak_kb / 1024, output.strip())
