@@ -47,7 +47,13 @@ def summarise(graph: Graph) -> str:
     tally = ", ".join(f"{grades[grade]:,} {grade}" for grade in Evidence if grades[grade])
     skills = count(len(graph.skills), "skill")
     if grades.keys() - {Evidence.REQUIRED}:
-        return f"{count(len(graph.edges), 'edge')} among {skills}: {tally}."
+        doubtful = int((graph.edges["confidence"] < 0.5).sum())
+        caution = (
+            f" Confidence is under 50% for {doubtful:,}: a lead to look into, not to act on."
+            if doubtful
+            else ""
+        )
+        return f"{count(len(graph.edges), 'edge')} among {skills}: {tally}.{caution}"
     required = f" The settings require {count(len(graph.edges), 'edge')}." if grades else ""
     if graph.finding == Finding.TOO_THIN:
         return f"The data on these {skills} is too thin to tell whether any needs another.{required}"

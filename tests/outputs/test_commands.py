@@ -23,6 +23,13 @@ def test_an_empty_graph_says_whether_the_data_was_too_thin():
     assert "Warning: The fit stopped early." in thin
 
 
+def test_doubtful_edges_are_called_leads():
+    graph = complete_graph([("a", "b"), ("b", "c")])
+    doubtful = replace(graph, edges=graph.edges.assign(evidence="suggestive", confidence=[0.2, 0.7]))
+    assert "under 50% for 1: a lead to look into" in format_graph(doubtful)
+    assert "under 50%" not in format_graph(graph)
+
+
 def test_a_required_edge_is_not_a_finding():
     text = format_graph(with_required(complete_graph([("a", "b")]), "a", "b"))
     assert "The settings require 1 edge" in text
