@@ -18,7 +18,7 @@ from prereqflow.simulate import simulate
 from tests.conftest import PUBLIC_DATA
 
 # semopy is stopped here; the ratio is then a lower bound.
-_CITS_SECONDS = 120
+_CITS_SECONDS = 60
 
 
 def rows(scratch: Path, quick: bool) -> Iterator[Row]:
@@ -78,7 +78,7 @@ def _frcsub() -> Row:
 
 def _cohort(folder: Path, **shape: float) -> Path:
     folder.mkdir()
-    for name, frame in vars(simulate("all-or-nothing", seed=1000, **shape)).items():
+    for name, frame in simulate("all-or-nothing", seed=1000, **shape)._asdict().items():
         frame.to_csv(folder / f"{name}.csv", index=False)
     return folder
 
