@@ -62,9 +62,10 @@ def _ingest(run: Run, source: Source) -> Ingested:
     start, folder = time.monotonic(), run.workspace.source_folder(source.key)
     with private_faults(f"reading {source.label}", folder / "error.log"), heartbeat("ingest"):
         wait_until_still(source.settings, run.settings.execution.settle_seconds)
-        (folder / "data").mkdir(parents=True, exist_ok=True)
+        rows_folder = run.workspace.source_rows(source.key)
+        rows_folder.mkdir(parents=True, exist_ok=True)
         try:
-            ingested = ingest(source.settings, folder / "data", refresh=run.refresh, secret=_secret)
+            ingested = ingest(source.settings, rows_folder, refresh=run.refresh, secret=_secret)
         finally:
             make_private(folder)
     rows = sum(term.rows for term in ingested.terms) + sum(ingested.rows_left_out.values())

@@ -42,6 +42,9 @@ class Workspace:
     def source_folder(self, key: str) -> Path:
         return self.root / "sources" / key
 
+    def source_rows(self, key: str) -> Path:
+        return self.source_folder(key) / "rows"
+
     def term_folder(self, course: str, term: str) -> Path:
         return self.root / "terms" / folder_name(course) / folder_name(term)
 
@@ -72,7 +75,7 @@ class Workspace:
         make_private(self.source_folder(key))
 
     def prune(self, in_use: Collection[str], built: set[CourseTerm], keep_days: float) -> None:
-        """Delete other sources that are long unread, or whose course terms now come from elsewhere."""
+        """Delete other sources that are long unread, and the rows of those that a source in use replaced."""
         oldest = time.time() - keep_days * 86_400
         ours = {self._source_lock(key) for key in in_use}
         for folder in self.root.glob("sources/" + "[0-9a-f]" * 24):
@@ -84,9 +87,12 @@ class Workspace:
                 if lock not in ours:
                     held.enter_context(file_lock(lock).acquire(blocking=False))
                 feeds = self.feeds(key)
-                if feeds & built or folder.stat().st_mtime < oldest:
+                if folder.stat().st_mtime < oldest:
                     self._forget_terms(feeds - built)
                     shutil.rmtree(folder)
+                elif feeds & built:
+                    # Its other course terms keep their caches: a run by hand must not cost the night's work.
+                    shutil.rmtree(self.source_rows(key))
 
     def _forget_terms(self, terms: set[CourseTerm]) -> None:
         for course, term in terms:

@@ -121,12 +121,14 @@ def test_a_rollback_lasts_until_the_inputs_change(cli):
 
 def test_a_removed_student_leaves_the_private_folder(cli):
     log, gone = responses(course="algebra"), f"{STUDENT}0007"
-    cli("run", write_log("monday.csv", log))
+    others = responses(students=12, course="latin").assign(student=lambda rows: rows["student"].str.upper())
+    cli("run", write_log("monday.csv", log, others))
     assert files_holding(gone, ".prereqflow")
 
     cli("run", write_log("tuesday.csv", log[log["student"] != gone]), "--course", "algebra")
 
     assert files_holding(gone, ".prereqflow") == []
+    assert list(Path(".prereqflow/terms/latin").rglob("*.duckdb"))
     assert manifest("algebra/default/v0002")["counts"]["students"] == 149
 
 
