@@ -100,10 +100,11 @@ def report(out: Path, outcomes: list["Outcome"], *, as_table: bool) -> int:
 
 def _print_version(out: Path, outcome: "Outcome") -> None:
     from prereqflow.cli.show import format_graph
+    from prereqflow.pipeline.outcome import Status
     from prereqflow.store.published import find
 
     version = find(out, outcome.course, outcome.term, outcome.version)
-    note = f" ({outcome.detail})" if outcome.detail.startswith("rolled") else ""
+    note = f" ({outcome.detail})" if outcome.status is Status.UNCHANGED and outcome.detail else ""
     print(printable(f"{outcome.course} / {outcome.term}, version {outcome.version}: {outcome.status}{note}"))
     print(format_graph(version.graph()))
     print(f"\nFiles:  {shown_path(version.folder)}\nReport: {shown_path(version.folder / 'report.html')}")

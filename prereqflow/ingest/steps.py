@@ -1,6 +1,5 @@
 """From the graded rows of one course term to its steps."""
 
-import glob
 import shutil
 from collections.abc import Iterable
 from math import ceil
@@ -13,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from prereqflow import db
 from prereqflow.digests import value_digest
 from prereqflow.ingest.cache import remove
+from prereqflow.readers.parquet import exact_path
 
 DELIVERED_TWICE = "delivered twice"
 
@@ -30,7 +30,7 @@ def workspace(target: Path) -> DuckDBPyConnection:
 
 def file_list(paths: Iterable[Path]) -> str:
     """Files as a SQL list for `read_parquet`, which would take `a[1]` for a pattern."""
-    return f"[{', '.join(db.literal(glob.escape(str(path.absolute()))) for path in paths)}]"
+    return f"[{', '.join(map(exact_path, paths))}]"
 
 
 def write_steps(connection: DuckDBPyConnection, path: Path, whole_file: Path | None) -> dict[str, int]:

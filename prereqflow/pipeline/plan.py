@@ -175,7 +175,8 @@ def _known_outcome(job: Job, pointer: Pointer | None) -> Outcome | None:
             for stage in job.entries():
                 logger.info("%-15s cached", stage)
         return Outcome.unchanged(pointer)
-    matrices, checks = job.entries()["matrices"], job.entries()["validate"]
+    entries = job.entries()
+    matrices, checks = entries["matrices"], entries["validate"]
     if job.may_wait and not job.refresh and matrices.is_intact() and checks.is_intact():
         return waiting_outcome(job, matrices.folder, checks.folder)
     return None
