@@ -33,9 +33,6 @@ _OPENING = """\
 # The published folder, which holds nothing about any one student, and the private one, which does.
 out = "published"
 work = ".prereqflow"
-
-# "mastery" reads what students know; "csps" and "eps" are the published methods.
-method = "mastery"
 """
 
 
