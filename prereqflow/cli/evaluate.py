@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,18 +10,16 @@ import pandas as pd
 
 from prereqflow.cli.options import add_published_options, published_folder
 from prereqflow.errors import DataError, UsageError
-from prereqflow.names import match_skill, nearest_skill
 from prereqflow.results.evaluate import Scores, evaluate, evaluate_graph
 from prereqflow.sources import read_edges
+from prereqflow.sources.map_matching import ENDS, MatchedMap, match_map
 from prereqflow.store import published
 from prereqflow.text import count, format_table, printable, quoted
 
-_MOST_LISTED = 10
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("reference", type=Path, metavar="REFERENCE", help="a table of prerequisite, skill")
-    parser.add_argument("--edges", type=Path, metavar="FILE", help="score this table, not a published graph")
+    parser.add_argument("reference", type=Path, metavar="REFERENCE", help="a map, such as a table of links")
+    parser.add_argument("--edges", type=Path, metavar="FILE", help="score this map, not a published graph")
     add_published_options(parser)
     parser.add_argument("--version", type=int, metavar="N", help="default: the current one")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
@@ -33,35 +30,29 @@ def run(args: argparse.Namespace) -> None:
     if args.edges is None:
         graph = published.find(published_folder(args), args.course, args.term, args.version).graph()
         skills = set(graph.skills["skill"])
-        reference = _respelled(reference, skills)
-        _report_unknown(_names(reference), skills, args.reference)
-        scores = evaluate_graph(graph, reference)
+        matched = match_map(reference, skills)
+        _report(matched, skills, args.reference)
+        scores = evaluate_graph(graph, _every_link(matched))
     elif any(choice is not None for choice in (args.out, args.course, args.term, args.version)):
         raise UsageError("--edges names the graph to score; leave out --out, --course, --term and --version")
     else:
         edges = read_edges(args.edges)
-        scores = evaluate(edges, _respelled(reference, _names(edges)))
+        scores = evaluate(edges, _every_link(match_map(reference, {*edges["prerequisite"], *edges["skill"]})))
     print(json.dumps(asdict(scores), indent=2) if args.json else _format_scores(scores))
 
 
-def _names(edges: pd.DataFrame) -> set[str]:
-    return {*edges["prerequisite"], *edges["skill"]}
+def _every_link(matched: MatchedMap) -> pd.DataFrame:
+    """A link to a skill that the graph lacks counts as missed."""
+    return pd.DataFrame(matched.links + matched.left_out, columns=list(ENDS))
 
 
-def _respelled(reference: pd.DataFrame, skills: Collection[str]) -> pd.DataFrame:
-    return reference.map(lambda name: match_skill(name, skills) or name)
-
-
-def _report_unknown(names: set[str], skills: set[str], path: Path) -> None:
-    unknown = sorted(names - skills)
-    if unknown and len(unknown) == len(names):
-        example = f"it has {quoted(unknown[0])}, and the graph has {quoted(min(skills))}"
+def _report(matched: MatchedMap, skills: set[str], path: Path) -> None:
+    if matched.unknown and skills.isdisjoint(_every_link(matched).to_numpy().flat):
+        example = f"it has {quoted(matched.unknown[0])}, and the graph has {quoted(min(skills))}"
         raise DataError(printable(f"{path} names none of the graph's skills: {example}"))
-    for name in unknown[:_MOST_LISTED]:
-        note = f"{quoted(name)} is not in the graph, so its edges count as missed."
-        print(printable(f"warning: {note}{nearest_skill(name, skills)}"), file=sys.stderr)
-    if len(unknown) > _MOST_LISTED:
-        print(f"warning: nor are {count(len(unknown) - _MOST_LISTED, 'other skill')}", file=sys.stderr)
+    missed = ["Links to unknown names count as missed."] if matched.unknown else []
+    for message in matched.messages + missed:
+        print(printable(f"warning: {message}"), file=sys.stderr)
 
 
 def _format_scores(scores: Scores) -> str:

@@ -67,7 +67,7 @@ def test_the_command_scores_a_published_graph_and_names_skills_that_it_lacks(pub
     printed = capsys.readouterr()
     assert "The graph has 1 edge and the reference 3." in printed.out
     assert printed.out.splitlines()[-2].split()[-3:] == ["1.00", "0.33", "0.50"]
-    assert "“rots” is not in the graph" in printed.err
+    assert "“rots”, which is not among the skills" in printed.err
     assert "“roots”" in printed.err
 
 
