@@ -50,7 +50,10 @@ class ReadSettings(Section):
     """Words or codes and their scores from 0 to 1, such as `{ partial = 0.5 }`."""
     overlaps: Literal["corrections", "attempts", "classes"] | None = None
     """What it means when files hold the same student and exercise with nothing to tell the responses apart:
-    the later file corrects the earlier, each is an attempt, or each file numbers its own students."""
+    the later export corrects the earlier, each is an attempt, or each file numbers its own students."""
+    corrections: tuple[str, ...] = ()
+    """Names or patterns of the files that correct the others, such as `["regrade-*.csv"]`. A later entry
+    wins, and within one the name that sorts last. A run asks when the rows do not show the later export."""
     leading_zeros: Literal["keep", "ignore"] | None = None
     """Whether the ids `007` and `7` differ. A run asks when one file seems to have lost its zeros."""
     date_order: DateOrder | None = None

@@ -1,10 +1,13 @@
 """Logs in S3-compatible storage. They are copied into the private folder, and read like any others."""
 
 import glob
-import os
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from fsspec.utils import glob_translate
 
 from prereqflow import s3
 from prereqflow.errors import DataError
@@ -24,33 +27,36 @@ def find_objects(source: SourceSettings) -> dict[S3Path, dict[str, Any]]:
     return dict(sorted(objects.items()))
 
 
-def download(source: SourceSettings, folder: Path) -> list[Path]:
+def download(objects: Iterable[S3Path], folder: Path) -> list[Path]:
     paths = []
-    for number, (remote, facts) in enumerate(find_objects(source).items()):
+    for number, remote in enumerate(objects):
         paths.append(path := folder / f"object-{number}" / remote.name)
         path.parent.mkdir()
         with s3.connected(remote) as storage:
             storage.get_file(remote.key, str(path))
-        # Of two files that disagree, the later may be the correction.
-        os.utime(path, (facts["LastModified"].timestamp(),) * 2)
     return paths
 
 
 def _expand(entry: S3Path) -> dict[S3Path, dict[str, Any]]:
+    """As on a disk, the part that exists is taken literally, and only names below it may be hidden."""
+    root, *rest = entry.key.split("/")
     with s3.connected(entry) as storage:
         with suppress(FileNotFoundError):
             if (facts := storage.info(entry.key))["type"] == "file":
                 return {entry: facts}
-        is_pattern = glob.escape(entry.key) != entry.key
-        found = (storage.glob if is_pattern else storage.find)(entry.key, detail=True)
+        while rest and (glob.escape(rest[0]) == rest[0] or storage.isdir(f"{root}/{rest[0]}")):
+            root += f"/{rest.pop(0)}"
+        found = storage.find(root, detail=True)
     published = tuple(
         key.removesuffix("current.parquet") for key in found if key.endswith("/current.parquet")
     )
-    has_suffix = is_pattern and not entry.key.endswith("*")
+    pattern = re.compile(glob_translate("/".join(rest) or "**"))
+    has_suffix = rest and not entry.key.endswith("*")
     return {
         S3Path(key): facts
         for key, facts in found.items()
         if facts["type"] == "file"
-        and not (key.startswith(published) or "/." in key or key.endswith("/"))
+        and pattern.match(below := key[len(root) + 1 :])
+        and not (key.startswith(published) or "/." in f"/{below}" or key.endswith("/"))
         and (has_suffix or is_log_name(Path(key)))
     }

@@ -29,13 +29,15 @@ def stage(work: Work, times: str, scale: float | str | None) -> None:
     source, target = work.source, work.scratch / "staged.parquet"
     marks = {"full_marks": source.full_marks, "score_scale": scale, "as written": 1.0}
     rule, full_mark = next((rule, mark) for rule, mark in marks.items() if isinstance(mark, float | str))
-    has_gaps = "select count(max_score) between 1 and count(score) - 1 from loaded"
+    gaps = "select count(max_score) between 1 and count(score) - 1 from loaded"
+    has_gaps = "max_score" in work.texts and work.run(gaps)[0][0]
+    work.choices.update(times=times, has_gaps=has_gaps, is_free_form=work.is_free_form)
     converted = db.query(
         "staging/converted",
         times=times,
         joins=" ".join(work.joins),
         nulls=", ".join(["*", *work.nulls]),
-        has_gaps="max_score" in work.texts and work.run(has_gaps)[0][0],
+        has_gaps=has_gaps,
         course=db.literal(source.course or DEFAULT_NAME),
         term=db.literal(source.term or DEFAULT_NAME),
         calendar=[(db.literal(entry.term), entry.start, entry.end) for entry in source.calendar],

@@ -4,8 +4,9 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import chardet
@@ -18,6 +19,10 @@ from prereqflow.sources.unpack import open_bytes
 
 MAX_LINE_LENGTH = 2_000_000
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp874 cp932 cp949 gb18030 big5"
+# A whole line of UTF-8 that is not ASCII.
+_UTF8 = re.compile(
+    rb"(?m)^[^\n\x80-\xff]*+(?:(?:[\xc3-\xc5\xce-\xd1]|\xe2\x80)[\x80-\xbf][^\n\x80-\xff]*+)++$"
+)
 _MAX_LINES_IN_ROW = 200
 # Stands for a line break inside a cell, so that a row is a line. `clean` makes it a space.
 _BREAK = "\v"
@@ -28,8 +33,12 @@ def text_encoding(path: Path) -> str | None:
     """None for a binary file. Only its start and the stretches that are not ASCII have anything to tell."""
     with open_bytes(path) as stream:
         blocks = iter(lambda: stream.read(1 << 16) + stream.readline(MAX_LINE_LENGTH), b"")
-        sample = stream.readline(1024) + b"".join(islice((b for b in blocks if not b.isascii()), 16))
-    return _detect(sample)
+        start, telling = stream.readline(1024), (block for block in blocks if not block.isascii())
+        sample = start + b"".join(islice(telling, 16))
+        encoding = _detect(sample)
+        # A code page decodes any bytes, so a file that is UTF-8 in part would pass with garbled names.
+        is_code_page = re.match("(?i)(cp|windows-)125", encoding or "")
+        return "utf-8-sig" if is_code_page and any(map(_UTF8.search, chain([sample], telling))) else encoding
 
 
 @lru_cache(maxsize=1)  # Of ASCII files only the header is a sample, and many files share it.
@@ -38,10 +47,29 @@ def _detect(sample: bytes) -> str | None:
     return chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=known)["encoding"]
 
 
+@contextmanager
+def _decoded(path: Path, encoding: str, name: str) -> Iterator[io.TextIOWrapper]:
+    def opened(errors: str) -> io.TextIOWrapper:
+        return io.TextIOWrapper(open_bytes(path), encoding, errors)
+
+    try:
+        with opened("strict") as stream:
+            yield stream
+    except UnicodeError:
+        # The error tells only the place in a buffer.
+        with opened("replace") as marked, opened("ignore") as unmarked, suppress(UnicodeError):
+            line = next(n for n, (a, b) in enumerate(zip_longest(marked, unmarked), 1) if a != b)
+            name = f"line {line} of {name}"
+        raise DataError(
+            f"{name} is not {encoding.removesuffix('-sig')} text; save the whole file as UTF-8, "
+            'or name its encoding, as in encoding = "cp1252"'
+        ) from None
+
+
 def read_blocks(path: Path, encoding: str, name: str) -> Iterator[tuple[int, str]]:
     """The number of its first line and the text of each block of whole rows, with LF for line ends."""
     line = 1
-    with io.TextIOWrapper(open_bytes(path), encoding, errors="replace") as stream:
+    with _decoded(path, encoding, name) as stream:
         while text := stream.read(1 << 20) + stream.readline(MAX_LINE_LENGTH):
             if len(text) - text.rfind("\n", 0, -1) > MAX_LINE_LENGTH + 2:
                 raise DataError(

@@ -20,7 +20,6 @@ class Log:
     table: Table
     layout: Layout
     sha256: str  # of its file, which an archive's logs share
-    modified_ns: int
 
     @property
     def content(self) -> str:
@@ -43,11 +42,11 @@ def open_logs(
             layouts[id(table.sample)] = recognise(table, source, q_matrix)
         return table, layouts[id(table.sample)]
 
-    files = [warehouse.fetch(source, folder, secret)] if source.query else [(p, _digest(p)) for p in paths]
+    files = [(path, _digest(path)) for path in paths] or [warehouse.fetch(source, folder, secret)]
     logs, refusals = [], []
     for path, digest in sorted(files, key=lambda file: (-file[0].stat().st_size, file[1])):
         try:
-            logs += [Log(*found, digest, path.stat().st_mtime_ns) for found in opener.each(path, recognised)]
+            logs += [Log(*found, digest) for found in opener.each(path, recognised)]
         except DataError as refusal:
             refusals.append(refusal)
     if refusals:

@@ -3,7 +3,9 @@
 import logging
 import re
 from collections import Counter
+from fnmatch import fnmatch
 from math import ceil
+from posixpath import splitext
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +24,10 @@ _ELSEWHERE = "{one} and {other} give the same students the same exercises at oth
 _QUESTIONS = {
     "responses": "{one} and {other} hold the same student and exercise {0:,} times, {1:,} with another "
     "score, and no time of day or id says whether these are the same responses. "
-    'Set overlaps = "corrections" if the file modified last replaces them, "attempts" if each file holds '
+    'Set overlaps = "corrections" if a later export replaces them, "attempts" if each file holds '
     'further ones, or "classes" if each numbers its own students',
+    "corrections": "{one} and {other} disagree on {0:,} of the same responses, and their rows do not show "
+    'which is the later export. Name the one that corrects the other, as in corrections = ["..."]',
     "classes": _ELSEWHERE + 'Set overlaps = "attempts" if they are further attempts, '
     'or "classes" if each numbers its own students',
     "quizzes": _ELSEWHERE + 'Set overlaps = "attempts" if they are further attempts, '
@@ -42,8 +46,9 @@ def merge(work: Work, has_bad_rows: bool) -> tuple[dict[int, Counter[str]], dict
     crowded = hashes[1:][hashes[1:] == hashes[:-1]]
     if batches := ceil(2 * len(crowded) / _BATCH_ROWS):
         work.connection.register("crowded", pa.table({"step_hash": crowded}))
-        files = ((number, log.content, str(log.modified_ns)) for number, log in enumerate(work.logs))
-        db.create_table(work.connection, "files", files, file="int", content="text", modified="text")
+        ranks = _precedence([log.table.name for log in work.logs], work.source.corrections)
+        files = ((number, log.content, ranks[log.table.name]) for number, log in enumerate(work.logs))
+        db.create_table(work.connection, "files", files, file="int", content="text", precedence="int")
         work.create("table", "steps/deliveries")
         work.create("table", "steps/compared", is_one_file=is_one_file, overlaps=overlaps)
     for batch in range(batches):
@@ -58,6 +63,15 @@ def merge(work: Work, has_bad_rows: bool) -> tuple[dict[int, Counter[str]], dict
     return left_out, _questions(work, is_crowded=batches > 0)
 
 
+def _precedence(names: list[str], patterns: tuple[str, ...]) -> dict[str, int]:
+    """0 for a file that `corrections` does not name. Numbers in a name count as such: 10 comes after 9."""
+    named: list[str] = []
+    for pattern in patterns:
+        found = (n for n in names if any(f == pattern or fnmatch(f, pattern) for f in (n, n.split("/")[0])))
+        named += sorted(found, key=lambda n: re.sub(r"\d+", lambda m: m[0].zfill(20), splitext(n)[0]))
+    return dict.fromkeys(names, 0) | {name: rank for rank, name in enumerate(named, 1)}
+
+
 def _unordered_terms(work: Work) -> list[int]:
     is_mapped = "position" in work.source.columns
     loose = [number for number, log in enumerate(work.logs) if "order" in log.table.keys and not is_mapped]
@@ -69,6 +83,8 @@ def _unordered_terms(work: Work) -> list[int]:
 
 def _questions(work: Work, is_crowded: bool) -> dict[int, str]:
     doubts, named = [], [number for number, log in enumerate(work.logs) if _has_names_alone(log)]
+    if work.logs[1:] and is_crowded:
+        doubts += work.rows("steps/undecided")
     if work.logs[1:] and not work.source.overlaps:
         doubts += work.rows("steps/namesakes", is_crowded=is_crowded, numbered=_NUMBERED_QUESTION)
         doubts += work.rows("steps/doubts") if is_crowded else []

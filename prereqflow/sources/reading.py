@@ -28,6 +28,7 @@ class Reading:
     # By term_id: the sound rows that became no step. Empty if `staged` needed no change at all.
     merged_away: dict[int, Counter[str]]
     questions: dict[CourseTerm, str]
+    choices: dict[str, object]  # as in `Work`
 
 
 def read(work: Work, *, any_scale: bool = False) -> Reading:
@@ -46,4 +47,4 @@ def read(work: Work, *, any_scale: bool = False) -> Reading:
     merged_away, doubts = merge(work, any(count.is_bad for count in counts))
     questions = {terms[number]: doubt for number, doubt in doubts.items()}
     questions |= {name: question for name in found if (question := scales.question(work, found[name]))}
-    return Reading(dates_decide, found, counts, terms, merged_away, questions)
+    return Reading(dates_decide, found, counts, terms, merged_away, questions, work.choices)

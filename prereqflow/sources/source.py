@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -41,15 +41,27 @@ class Ingested:
     refused: list[tuple[str, str, str]] = field(default_factory=list)
 
 
-def ingest(source: SourceSettings, folder: Path, *, secret: Callable[[str], str] | None = None) -> Ingested:
-    """Fill an empty private folder. `secret` gives the value of a Prefect Secret block by its name."""
-    paths = find_logs(source)
+def ingest(
+    source: SourceSettings,
+    folder: Path,
+    *,
+    secret: Callable[[str], str] | None = None,
+    files: Sequence[Path] | None = None,
+    reader: Callable[[Work], Reading] | None = None,
+) -> Ingested:
+    """Fill an empty private folder. `secret` gives the value of a Prefect Secret block by its name.
+
+    To read a part of the source, give its local `files`, and a `reader` that wraps `reading.read`.
+    """
+    paths = find_logs(source) if files is None else list(files)
     with _unchanged([*paths, *filter(None, [source.q_matrix])]), _scratch(folder) as scratch:
         q_matrix = read_q_matrix(source)
-        logs = open_logs([*paths, *buckets.download(source, scratch)], source, q_matrix, scratch, secret)
+        copies = buckets.download(buckets.find_objects(source), scratch) if files is None else []
+        logs = open_logs([*paths, *copies], source, q_matrix, scratch, secret)
         _require_skills([] if q_matrix else logs)
         with db.workspace(scratch / "work", reads=paths) as connection:
-            return _ingest(Work(connection, logs, q_matrix, source, scratch))
+            work = Work(connection, logs, q_matrix, source, scratch)
+            return _ingest(work, (reader or read)(work))
 
 
 def _require_skills(logs: list[Log]) -> None:
@@ -84,8 +96,7 @@ def _scratch(folder: Path) -> Iterator[Path]:
         raise PrereqflowError(f"cannot write to the private folder {folder}: {reason}") from None
 
 
-def _ingest(work: Work) -> Ingested:
-    reading = read(work)
+def _ingest(work: Work, reading: Reading) -> Ingested:
     if stake := reading.dates_decide:
         raise DataError(
             f"the dates in {work.name()} could be day-first or month-first, and that decides {stake}; "

@@ -24,6 +24,8 @@ class Work:
     # What `look_up` adds to each row.
     joins: list[str] = field(default_factory=list)
     nulls: list[str] = field(default_factory=list)
+    # What is decided for the whole source other than by `distinct` and `look_up`, as JSON can hold it.
+    choices: dict[str, Any] = field(default_factory=dict)
 
     def name(self, file: int | None = None) -> str:
         """One log's name in messages, or that of them all."""

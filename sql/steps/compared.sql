@@ -44,7 +44,10 @@ identified as materialized (
 
     -- The latest file says what a response is. Of those that agree, the one with the finest times is kept.
     winners as (
-        select row_hash, arg_max(file, (content = latest, precision, age)) as winner from versions
+        select
+            row_hash, arg_max(file, (content = latest, precision, age)) as winner,
+            arg_max(file, age) as corrector
+        from versions
         group by row_hash
     ),
 
@@ -62,7 +65,7 @@ originals as (
 
 select
     file_row_number, term_id, file, score, is_plain, is_bare,
-    {% if is_one_file %}file as winner, true as stands,{% else %}winner,{% endif %}
+    {% if is_one_file %}file as winner, true as stands,{% else %}winner, corrector,{% endif %}
     case
         when stands is null then 'replaced by a correction'
         when file <> winner or file_row_number > original then 'delivered twice'

@@ -6,7 +6,7 @@ select
 from compared
 inner join deliveries as earlier on compared.file = earlier.file
 inner join deliveries as later on compared.winner = later.file
-where compared.file <> winner and not is_plain
+where compared.file <> winner and not is_plain and later.precedence = 0
 group by term_id, compared.file, winner, earlier.row_count, later.row_count
 having
     differing > 0.2 * var_pop(score) * shared

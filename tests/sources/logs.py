@@ -1,6 +1,5 @@
 """Invented logs, and short ways to read what became of them."""
 
-import os
 import textwrap
 
 import duckdb
@@ -10,12 +9,10 @@ from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import ingest
 
 
-def write(path, text, modified=None):
-    """Write an indented block of CSV. `modified` is its modification time, in days since 2020."""
+def write(path, text):
+    """Write an indented block of CSV."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(textwrap.dedent(text).lstrip("\n"))
-    if modified is not None:
-        os.utime(path, (1_577_836_800 + modified * 86_400,) * 2)
     return path
 
 

@@ -222,7 +222,10 @@ def test_files_without_times_do_not_overwrite_each_other(tmp_path, overlaps, ste
     with pytest.raises(DataError, match=r"the same student and exercise 100 times.*Set overlaps"):
         term_of(tmp_path, UNTIMED, sitting(1), sitting(2))
 
-    found = steps_of(term_of(tmp_path, UNTIMED, sitting(1), sitting(2), overlaps=overlaps), "student")
+    answer = {"corrections": ["8.csv"]} if overlaps == "corrections" else {}
+    found = steps_of(
+        term_of(tmp_path, UNTIMED, sitting(1), sitting(2), overlaps=overlaps, **answer), "student"
+    )
 
     assert (len(found), len(set(found))) == (steps, students)
 
@@ -253,7 +256,7 @@ def test_small_files_that_are_parsed_together_keep_their_own_lines(tmp_path):
 
 
 def test_a_gradebook_that_is_exported_again_corrects_a_mark(tmp_path):
-    term = term_of(tmp_path, UNTIMED, [*sitting(1), "0,Q,a,0"], [*sitting(1), "0,Q,a,1"])
+    term = term_of(tmp_path, UNTIMED, [*sitting(1), "0,Q,a,0"], [*sitting(1), "0,Q,a,1", "0,R,a,1"])
 
     assert term.rows_left_out == {"delivered twice": 100, "replaced by a correction": 1}
 

@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from prereqflow.errors import DataError
 from prereqflow.sources.names import clean
 from prereqflow.sources.unpack import is_log_name
 from tests.sources.files import LONG, LONG_ROWS, Reader, as_csv, tabbed, workbook
@@ -73,6 +74,18 @@ def test_one_curly_quote_far_down(reader, encoding):
     rows = reader.rows(log, "student skills")
 
     assert (len(rows), rows[-1]) == (30_004, ("zed", ["Euclid\u2019s rule"]))
+
+
+@pytest.mark.parametrize(
+    ("rows", "encodings"), [(90_000, ("utf-8", "cp1252")), (3, ("utf-8", "cp1252")), (3, ("cp1252", "utf-8"))]
+)
+def test_a_file_in_two_encodings_is_refused_at_its_line(reader, rows, encodings):
+    first, second = f"{HEADER}\n" + "Jörg,e1,1,Brüche\n" * rows, "Möller,e1,1,add\nMüller,e1,0,add\n"
+    line = rows + 2 if encodings[0] == "utf-8" else 2
+
+    with pytest.raises(DataError, match=f"line {line} of log.csv is not utf-8 text") as refusal:
+        reader.stage(first.encode(encodings[0]) + second.encode(encodings[1]))
+    assert "ller" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("separator", ["\t", ","])

@@ -1,5 +1,6 @@
 """Given rows, expect steps: roll-ups, copies and corrections."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -21,9 +22,9 @@ ASSISTMENTS = "order_id,user_id,problem_id,correct,skill_name\n"
 
 
 def term_of(folder, header, *files, **settings):
-    """The one course term of some files, given oldest first, whose names sort the other way."""
+    """The one course term of some files, which are named 9.csv, 8.csv and so on."""
     for age, rows in enumerate(files):
-        write(folder / "logs" / f"{9 - age}.csv", header + "".join(f"{row}\n" for row in rows), modified=age)
+        write(folder / "logs" / f"{9 - age}.csv", header + "".join(f"{row}\n" for row in rows))
     [term] = run(folder, **settings).terms
     return term
 
@@ -101,19 +102,39 @@ def test_a_second_delivery_keeps_true_repeats_and_adds_none(tmp_path):
     ],
 )
 @pytest.mark.parametrize(("old", "new"), [(0, 1), (1, 0)])
-def test_the_file_modified_last_corrects_a_row(tmp_path, header, row, old, new):
-    term = term_of(
-        tmp_path, header, [row.format(old), row.format(1).replace("ann", "bob")], [row.format(new)]
-    )
+def test_the_settings_name_a_file_that_corrects_a_row(tmp_path, header, row, old, new):
+    files = [row.format(old), row.format(1).replace("ann", "bob")], [row.format(new)]
+
+    with pytest.raises(DataError, match=r"disagree on 1 of the same responses.*corrections = \["):
+        term_of(tmp_path, header, *files)
+    term = term_of(tmp_path, header, *files, corrections=["8.csv"])
+
     assert steps_of(term) == [("ann", "P", new), ("bob", "P", 1)]
     assert term.rows_left_out == {"replaced by a correction": 1}
 
 
-def test_between_files_of_one_age_the_one_that_reaches_further_corrects(tmp_path):
-    short = write(tmp_path / "z.csv", TIMED + "ann,P,a,0,2025-01-20 09:00\n", modified=1)
-    long = write(tmp_path / "a.csv", TIMED + "ann,P,a,1,2025-01-20 09:00\nann,Q,a,1,2025-01-21\n", modified=1)
-    for paths in ([short, long], [long, short]):
-        assert steps_of(run(tmp_path, *paths).terms[0], "score") == [(1,), (1,)]
+def week(days, wrong=()):
+    return TIMED + "".join(f"ann,P,a,{int(day not in wrong)},2025-01-{day} 09:00\n" for day in days)
+
+
+@pytest.mark.parametrize("touched", ["old.csv", "new.csv"])
+@pytest.mark.parametrize("later", [range(10, 20), range(12, 20)], ids=["cumulative", "rolling"])
+def test_the_export_that_goes_on_corrects_whichever_is_touched(tmp_path, touched, later):
+    write(tmp_path / "logs/old.csv", week(range(10, 16), wrong=[13]))
+    write(tmp_path / "logs/new.csv", week(later))
+    os.utime(tmp_path / "logs" / touched, (4e9, 4e9))
+
+    assert steps_of(run(tmp_path).terms[0], "score") == [(1,)] * 10
+
+
+@pytest.mark.parametrize("days", [range(10, 20), range(12, 17)], ids=["as long", "a part"])
+def test_a_regrade_is_never_overruled_on_a_guess(tmp_path, days):
+    write(tmp_path / "logs/export 9.csv", week(range(10, 20), wrong=[13]))
+    write(tmp_path / "logs/export 10.csv", week(days))
+
+    with pytest.raises(DataError, match="do not show which is the later export"):
+        run(tmp_path)
+    assert steps_of(run(tmp_path, corrections=["export *"]).terms[0], "score") == [(1,)] * 10
 
 
 def test_a_blank_outcome_corrects_nothing(tmp_path):
