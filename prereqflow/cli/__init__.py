@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "build and publish the graph of each course term",
     "inspect": "show what a log holds",
     "init": "write a settings file from a look at your data",
+    "propose": "draft a map of prerequisites with a language model",
     "serve": "run the nightly schedule on a Prefect server",
     "show": "print a graph, or why one pair is or is not an edge",
     "advise": "say what to trust, reorder, shore up and retag",
