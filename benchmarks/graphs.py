@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from prereqflow.matrices import Matrices
 from prereqflow.methods.cohort import Cohort
 from prereqflow.methods.fits import Fits
 from prereqflow.pipeline import direct
@@ -11,7 +12,7 @@ from prereqflow.settings.call import CallSettings
 from prereqflow.settings.recipe import Recipe
 
 
-def prepare(responses: pd.DataFrame, q_matrix: pd.DataFrame) -> tuple[Cohort, Fits, pd.DataFrame]:
+def prepare(responses: pd.DataFrame, q_matrix: pd.DataFrame) -> tuple[Cohort, Fits, Matrices]:
     """What `discover` does before its search, so that several methods can share it."""
     return direct.prepare(responses, q_matrix, CallSettings())
 

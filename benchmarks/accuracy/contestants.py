@@ -15,6 +15,7 @@ from benchmarks.accuracy.plan import Record
 from benchmarks.graphs import prepare
 from benchmarks.peers.common import CannotRunError
 from prereqflow.errors import DataError
+from prereqflow.matrices import Matrices
 from prereqflow.methods.cohort import Bools, Cohort
 from prereqflow.methods.constraints import edge_mask
 from prereqflow.methods.fits import Fits
@@ -81,13 +82,13 @@ def run_all(
         yield Outcome(method, cohort.skills, links, time.process_time() - start, fault)
 
 
-def _links(method: str, cohort: Cohort, fits: Fits, q_matrix: pd.DataFrame) -> Bools:
+def _links(method: str, cohort: Cohort, fits: Fits, matrices: Matrices) -> Bools:
     """A peer's links stand as it draws them, except between skills that share too few students."""
     recipe = _FITTED.get(method, Recipe())
     if method in _FITTED:
         fits = discovery.fit(cohort, recipe)
     if method == DEFAULT:
-        edges = discovery.search(cohort, fits, q_matrix, recipe).edges
+        edges = discovery.search(cohort, fits, matrices, recipe).edges
         return edge_mask(tuple(edge_set(edges)), cohort.skills)
     study = Study(cohort, fits, recipe.search)
     claims = resolve_name((PEERS | YARDSTICKS)[method]).search(study)

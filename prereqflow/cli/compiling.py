@@ -45,17 +45,18 @@ def is_compiled() -> bool:
 
 def rehearse(method: str) -> None:
     """Search a tiny simulated course, which calls the loops that a real one will."""
-    from prereqflow.methods.cohort import make_cohort
+    from prereqflow.matrices import Matrices
     from prereqflow.results import discovery
     from prereqflow.settings.recipe import Recipe
     from prereqflow.simulate import simulate
 
     responses, q_matrix, _ = simulate(seed=0, students=120, exercises=18, skills=3, density=1)
-    cohort = make_cohort(responses, q_matrix, responses)
+    matrices = Matrices(responses, q_matrix, responses)
+    cohort = discovery.cohort_of(matrices)
     fits = discovery.fit(cohort, Recipe(method=method))
     # Every method shares the loops that a run comes to last. With those first, the two meet halfway.
     for name in dict.fromkeys(["eps", method]):
-        discovery.search(cohort, fits, q_matrix, Recipe(method=name))
+        discovery.search(cohort, fits, matrices, Recipe(method=name))
 
 
 def _end_with_input() -> None:

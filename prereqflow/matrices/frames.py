@@ -1,6 +1,6 @@
 """The matrices as pandas frames, read from a course term's database."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +14,8 @@ class Matrices:
     responses: pd.DataFrame  # student (a number, not the id), exercise (categorical), score
     q_matrix: pd.DataFrame  # exercise, skill
     ordered: pd.DataFrame  # student, exercise, score, position; empty where the log has no order
+    # student, id_digest, joined; empty where `responses` holds the ids themselves
+    students: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def read_matrices(database: Path) -> Matrices:
@@ -31,4 +33,5 @@ def _read(connection: DuckDBPyConnection) -> Matrices:
         return frame.assign(exercise=pd.Categorical.from_codes(frame["exercise"], exercises.rename(None)))
 
     q_matrix = connection.execute("select * from q_matrix order by all").df()
-    return Matrices(coded("scores"), q_matrix, coded("ordered_responses"))
+    students = connection.execute(db.query("matrix/student_keys")).df()
+    return Matrices(coded("scores"), q_matrix, coded("ordered_responses"), students)

@@ -53,15 +53,10 @@ def _remove_cells(connection: DuckDBPyConnection, condition: str) -> int:
     return int(steps)
 
 
-def _why_left_out(
-    settings: MatrixSettings, has_students: bool, exercises: int, lowest: float, highest: float
-) -> str | None:
+def _why_left_out(settings: MatrixSettings, has_students: bool, exercises: int) -> str | None:
+    """Never a score: a skill that appeared when one more student erred would publish that answer."""
     if not has_students:
         return f"fewer than {settings.min_students_per_skill} students (min_students_per_skill)"
     if exercises < settings.min_exercises_per_skill:
         return f"fewer than {settings.min_exercises_per_skill} exercises (min_exercises_per_skill)"
-    if lowest == highest:
-        return {1.0: "everyone gets it right", 0.0: "no one gets it right"}.get(
-            lowest, "everyone has the same score"
-        )
     return None

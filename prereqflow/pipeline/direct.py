@@ -19,7 +19,7 @@ from prereqflow.settings.call import CallSettings
 from prereqflow.sources.frames import Data, course_steps
 
 
-def prepare(responses: Data, q_matrix: Data | None, call: CallSettings) -> tuple[Cohort, Fits, pd.DataFrame]:
+def prepare(responses: Data, q_matrix: Data | None, call: CallSettings) -> tuple[Cohort, Fits, Matrices]:
     """What `discovery.search` takes, so that several searches can share it."""
     stages = Stages()
     with _database(responses, q_matrix, call) as (database, counts):
@@ -31,7 +31,7 @@ def prepare(responses: Data, q_matrix: Data | None, call: CallSettings) -> tuple
     cohort = discovery.cohort_of(matrices)
     fits = discovery.fit(cohort, call.recipe())
     stages.done("fit", "LGLVM")
-    return cohort, fits, matrices.q_matrix
+    return cohort, fits, matrices
 
 
 def read_by_student(responses: Data, q_matrix: Data | None, call: CallSettings) -> tuple[Matrices, pd.Series]:

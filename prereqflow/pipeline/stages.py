@@ -44,7 +44,7 @@ def fit(job: Job, folder: Path, matrices: Path) -> str:
 def search(job: Job, folder: Path, matrices: Path, fits: Path) -> str:
     frames, cohort = _frames(matrices), _cohort(matrices)
     _forget()
-    graph = discovery.search(cohort, load_fits(fits / _FITS), frames.q_matrix, job.recipe)
+    graph = discovery.search(cohort, load_fits(fits / _FITS), frames, job.recipe)
     outputs.save_graph(folder, graph)
     outputs.save_terms(folder, fit_terms(frames, *_terms(job, matrices), graph.edges) if job.parts else [])
     return f"{graph.method}, edges: {len(graph.edges)}"

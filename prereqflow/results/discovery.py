@@ -35,13 +35,13 @@ def fit(cohort: Cohort, recipe: Recipe) -> Fits:
         return fit_models(cohort, recipe.model, independent=method_named(recipe.method).needs_independent_fit)
 
 
-def search(cohort: Cohort, fits: Fits, q_matrix: pd.DataFrame, recipe: Recipe) -> Graph:
+def search(cohort: Cohort, fits: Fits, matrices: Matrices, recipe: Recipe) -> Graph:
     """Run one method, check it and explain its result. The edges form a DAG, whatever the method."""
     required, forbidden = (respell(edges, cohort.skills) for edges in (recipe.required, recipe.forbidden))
     check_edges(required, forbidden)
     with threadpool_limits(1):
         study = Study(cohort, fits, recipe.search, required, forbidden)
-        return blur_graph(_graph(study, q_matrix, recipe.method), cohort)
+        return blur_graph(_graph(study, matrices.q_matrix, recipe.method), matrices)
 
 
 def _graph(study: Study, q_matrix: pd.DataFrame, method: str) -> Graph:

@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# Versions of earlier formats can be subtracted or averaged to learn how one student did.
+FIRST_PROTECTED_FORMAT = 3
 # Stands for the term of a course's own graph, where a key must be text. No term has an empty name.
 ALL_TERMS = ""
 

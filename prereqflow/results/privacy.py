@@ -1,261 +1,196 @@
-"""The one rule for published figures: none may tell how a single student did.
+"""The noise that keeps a graph's figures from telling how a single student did.
 
 Two versions can differ by one student, and the difference of two exact figures is that student's. Rounding
 does not mend it, since a figure that crosses a step shows which way the student pulled. So each figure that
 depends on results gets normal noise, four times as large as a typical student's pull on it. That pull
 shrinks as 1/n and the sampling error as 1/sqrt(n), so the noise costs little.
 
-The noise is seeded by all the scores, which are never published: the same data give the same figures, and a
-student more gives new noise throughout. Edges, grades and verdicts are decided before it, and counts of who
-took part stay exact.
+Fresh noise in every version would average away. So it is drawn from keys, in three layers:
+
+- The cell's records. Until they change, no number of versions gives a second draw.
+- Those and the exact figure. A fitted figure also moves with work outside its cell, and that must not show.
+- The cell's newest student. A late student's cells all share this draw, which their average cannot remove.
 """
 
-import hashlib
-import random
-from dataclasses import replace
-from enum import Enum, auto
-from typing import TYPE_CHECKING, Any
+from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
-from prereqflow.digests import value_digest
-from prereqflow.results.graph import MIN_STUDENTS_SHOWN, SCHEMAS, Graph
-
-if TYPE_CHECKING:
-    from prereqflow.methods.cohort import Cohort
-    from prereqflow.results.manifest import Manifest
-
-Floats = NDArray[np.float64]
+from prereqflow.matrices import Matrices
+from prereqflow.results.cell_keys import Cells, Floats, Keys, Records, mix
+from prereqflow.results.graph import MIN_STUDENTS_SHOWN, Graph
+from prereqflow.results.published_fields import AS_IT_IS, P, Protection, protection_of
 
 # The noise in two versions' difference is then that of 32 more students.
 _NOISE = 4.0
+# The size of the second and third layers, against the first.
+_LAYER = 0.5
 # No chance is moved across these, so that it still agrees with the grade that it earned.
 _CHANCE_BANDS = np.array([0, 0.5, 0.9, 1])
-# A smaller input may be one student's, and few enough outcomes to try against its digest.
-_LEAST_ROWS_LISTED = 1000
-# Among the reasons for leaving a row out, the one that counts mistakes.
-_RETRIES = "later attempt"
-
-
-class Kind(Enum):
-    EXACT = auto()  # who took part and in what order, or the shape of the course
-    SHARE = auto()  # from 0 to 1
-    SHARE_OF_MASTERS = auto()  # the same, among the students who have the pair's second skill
-    SHARE_OF_HALF = auto()  # the same, among half of the pair's students
-    LOG_ODDS = auto()  # of a right answer, or a spread of them
-    CORRELATION = auto()  # from -1 to 1, and the same both ways round
-    ESTIMATE = auto()  # of any size; its standard error, if in `<name>_error`, sets the noise
-    STANDARD_ERROR = auto()
-    CHANCE = auto()  # of a hypothesis
-    PRACTICE = auto()  # a skill's responses: tutors give more to the weak
-    ROUGH = auto()  # a positive figure of which only the size matters
-
-
-# Any other column of real numbers is an estimate or its error, and one of integers is exact.
-KINDS = {
-    **dict.fromkeys(["a_first_share", "share"], Kind.EXACT),
-    **dict.fromkeys(["mean_score", "mastery_rate", "reliability", "weak_share"], Kind.SHARE),
-    **dict.fromkeys(["score_if_weak", "score_if_strong"], Kind.SHARE_OF_HALF),
-    **dict.fromkeys(["ease", "ability_loading", "standing_deviation"], Kind.LOG_ODDS),
-    **dict.fromkeys(["correlation", "fit", "suggested_fit"], Kind.CORRELATION),
-    **dict.fromkeys(["students_needed", "students_in_order"], Kind.ROUGH),
-    "b_without_a": Kind.SHARE_OF_MASTERS,
-    "confidence": Kind.CHANCE,
-    "responses": Kind.PRACTICE,
+# A cell's fitted figures need about this many students who differ from the rest. The count has noise too.
+_LEAST_UNLIKE, _UNLIKE_NOISE = 5, 2.0
+_FITTED = {P.SHARE, P.SHARE_OF_MASTERS, P.LOG_ODDS, P.CORRELATION, P.ESTIMATE, P.STANDARD_ERROR, P.FLAG}
+# Of n students, a typical one moves a figure by `size / n ** power`: in log-odds for a chance, and in
+# proportion where the noise multiplies.
+_PULLS = {
+    P.MEAN: (0.5, 1),
+    P.MEAN_OF_HALF: (1, 1),
+    P.CHANCE: (1, 0.5),
+    P.Z_SCORE: (1, 0.5),
+    P.LOG_LOSS: (0.3, 1),
+    P.GAIN: (0.05, 1),
+    P.ROUGH: (1, 0.5),
+    P.TWO_DIGITS: (0.25, 0.5),
+    P.TALLY: (0.5, 0),
+    P.PRACTICE: (1, 0),
+    P.SHARE: (0.5, 1),
+    P.SHARE_OF_MASTERS: (0.5, 1),
+    P.LOG_ODDS: (2, 1),
+    P.CORRELATION: (1, 1),
+    P.ESTIMATE: (1, 1),
+    P.STANDARD_ERROR: (1, 1),
 }
+# A pair's figures that differ with the way round that it is taken.
+_ONE_WAY = {P.CHANCE, P.SHARE_OF_MASTERS, P.MEAN_OF_HALF}
 # Each is the other's figure for the pair turned round, and must not be a second draw of it.
 _MIRRORS = {"a_without_b": "b_without_a", "reverse_confidence": "confidence"}
-# A typical held-out student's pull on each of the check's figures, times their number.
-_CHECK_PULLS = {"log_loss": 0.3, "improvement": 0.05}
-_PAIR_KEYS = (("skill_a", "skill_b"), ("prerequisite", "skill"), ("before", "skill"))
+# Beside a figure in a dictionary, these say how many students it rests on at most.
+_SIZES = ("students", "first_attempts")
 
 
-def kind_of(field: pa.Field) -> Kind:
-    if kind := KINDS.get(_MIRRORS.get(field.name, field.name)):
-        return kind
-    if not pa.types.is_floating(field.type):
-        return Kind.EXACT
-    return Kind.STANDARD_ERROR if field.name.endswith("error") else Kind.ESTIMATE
-
-
-def blur_graph(graph: Graph, cohort: "Cohort") -> Graph:
+def blur_graph(graph: Graph, matrices: Matrices) -> Graph:
     """The graph as it may be shown. Every way to a graph ends here."""
-    blur = _Blur(graph, cohort)
-    tables = {name: blur.table(getattr(graph, name), schema) for name, schema in SCHEMAS.items()}
-    diagnostics = blur.figures(graph.diagnostics, "diagnostics")
-    return replace(graph, **tables, check=blur.check(graph.check), diagnostics=diagnostics)
+    records = Records(matrices)
+    blurred = {}
+    for name in (field.name for field in fields(graph)):
+        if isinstance(value := getattr(graph, name), pd.DataFrame):
+            blurred[name] = _table(name, value, records, graph.skills)
+        else:
+            blurred[name] = _nested(name, value, records.whole)
+    return replace(graph, **blurred)
 
 
-def blur_manifest(manifest: "Manifest") -> "Manifest":
-    """Without figures on scores, the exact number of mistakes, or the digest of one student's file."""
-    counts, inputs = manifest.counts, manifest.inputs
-    left_out = dict(counts.rows_left_out)
-    retries = [reason for reason in left_out if _RETRIES in reason]
-    for reason in retries:
-        # No seed is needed: a count makes no new version.
-        noise = random.SystemRandom().gauss(0, _NOISE * (1 + left_out[reason] / counts.students))
-        left_out[reason] = max(1, round(left_out[reason] + noise))
-    rows = counts.rows + sum(left_out.values()) - sum(counts.rows_left_out.values())
-    if inputs[1:] and (retries or min(item.rows for item in inputs) < _LEAST_ROWS_LISTED):
-        together = {
-            "format": ", ".join(sorted({item.format for item in inputs})),
-            "sha256": value_digest(sorted(item.sha256 for item in inputs)),
-            "files": len(inputs),
-        }
-        inputs = [inputs[0].model_copy(update=together)]
-    return manifest.model_copy(
-        update={
-            "counts": counts.model_copy(update={"rows": rows, "rows_left_out": left_out}),
-            "inputs": inputs if inputs[1:] else [item.model_copy(update={"rows": rows}) for item in inputs],
-            "checks": [
-                check if check.suite == "size" else check.model_copy(update={"observed": None})
-                for check in manifest.checks
-            ],
-        }
+def _table(table: str, frame: pd.DataFrame, records: Records, skills: pd.DataFrame) -> pd.DataFrame:
+    kinds = {name: kind for name in frame if (kind := protection_of(f"{table}.{name}")) not in AS_IT_IS}
+    if frame.empty or not kinds:
+        return frame
+    cells, blurred = records.cells(frame), {}
+    too_alike = np.any(
+        [unlike + _UNLIKE_NOISE * _normal(key, "unlike") < _LEAST_UNLIKE for key, unlike in cells.unlike],
+        axis=0,
     )
+    pulls = {name: _pull(kind, name, frame, cells, skills) for name, kind in kinds.items() if kind in _PULLS}
+    for name, kind in kinds.items():
+        column = frame[name]
+        if kind is not P.FLAG:
+            values = column.to_numpy(float, na_value=np.nan)
+            if kind is P.STANDARD_ERROR:  # It is the error of the estimate as published.
+                noise = _NOISE * np.hypot(1, _LAYER) * pulls[name.removesuffix("_error")]
+                values = np.hypot(values, noise)
+            values = _blurred(kind, name, values, pulls[name], cells)
+            if kind is P.PRACTICE:
+                values = values.clip(frame["students"].to_numpy(float))
+            column = pd.Series(values, frame.index).astype(column.dtype)
+        blurred[name] = column.mask(too_alike, None) if kind in _FITTED and too_alike.any() else column
+    if "reverse_confidence" in blurred:
+        # The two are chances of things that exclude each other. The smaller gives way.
+        ahead, back = blurred["confidence"], blurred["reverse_confidence"]
+        blurred["confidence"] = ahead.mask(ahead < back, np.minimum(ahead, 1 - back).round(2))
+        blurred["reverse_confidence"] = back.mask(back <= ahead, np.minimum(back, 1 - ahead).round(2))
+    return frame.assign(**blurred)
 
 
-class _Blur:
-    """The noise for one cohort. Skills are numbered as in it, so a renaming changes no figure."""
+def _pull(kind: Protection, name: str, frame: pd.DataFrame, cells: Cells, skills: pd.DataFrame) -> Floats:
+    """How far a typical student moves each figure of a column."""
+    (size, power), students = _PULLS[kind], cells.students
+    if name.startswith("carry_over") and "students_in_order" in frame:
+        students = frame["students_in_order"].to_numpy(float, na_value=1).clip(1)
+    if kind is P.PRACTICE and cells.practice_spread is not None:
+        return cells.practice_spread
+    if f"{name}_error" in frame:
+        size, power = frame[f"{name}_error"].to_numpy(float, na_value=np.nan), 0.5
+    if kind is P.SHARE_OF_MASTERS:
+        rates = skills.set_index("skill")["mastery_rate"].fillna(1).clip(0.1)
+        students = students * rates[frame["skill_a" if name in _MIRRORS else "skill_b"]].to_numpy()
+    if cells.turned is not None and kind not in (P.CHANCE, P.ROUGH):
+        # K figures a skill hold a student's results as one eigenvector, unless noise grows as sqrt(K).
+        size = size * np.sqrt(1 + 2 * frame[name].count() / len(skills) / _NOISE**2)
+    return size / students**power
 
-    def __init__(self, graph: Graph, cohort: "Cohort") -> None:
-        self._seed = hashlib.sha256()
-        for values in (cohort.student, cohort.exercise, cohort.score, cohort.q):
-            self._seed.update(np.ascontiguousarray(values).data)
-        self._students, self._skills = cohort.n_students, pd.Index(cohort.skills)
-        self._shared = cohort.students_shared.clip(1)
-        practice = pd.Series(cohort.practice.data).groupby(cohort.practice.indices)
-        total, least, most = (
-            figure.to_numpy() for figure in (practice.sum(), practice.min(), practice.max())
+
+def _nested(path: str, value: Any, cell: Cells) -> Any:
+    """A value of the whole cohort, or dictionaries and lists of them."""
+    if isinstance(value, dict):
+        students = min(
+            [cell.students[0], *(value[size] for size in _SIZES if isinstance(value.get(size), int))]
         )
-        # A student with many responses pulls a mean further than 1/n.
-        self._effective = np.minimum(self._shared.diagonal(), 2.5 * total / most)
-        self._practice_spread = np.maximum(practice.std(ddof=0).to_numpy(), (most - least) / 6)
-        self._masters = (
-            graph.skills.set_index("skill")["mastery_rate"]
-            .reindex(self._skills)
-            .fillna(1)
-            .clip(0.1)
-            .to_numpy()
+        cell = replace(cell, students=np.array([float(students)]))
+        return {key: _nested(f"{path}.{key}", item, cell) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        keys = mix(cell.key, np.arange(len(value)))[:, None]
+        return type(value)(
+            _nested(path, item, replace(cell, key=key)) for item, key in zip(value, keys, strict=True)
         )
-        self._exercises = pd.Index(cohort.exercises)
-        self._skill_of = cohort.q.argmax(axis=1)
+    if (kind := protection_of(path)) in AS_IT_IS or value is None:
+        return value
+    if cell.students[0] < MIN_STUDENTS_SHOWN and kind is not P.TWO_DIGITS:
+        return None
+    size, power = _PULLS[kind]
+    figure = float(
+        _blurred(kind, path, np.array([float(value)]), size / cell.students.clip(1) ** power, cell)[0]
+    )
+    return round(figure) if isinstance(value, int) else figure
 
-    def table(self, frame: pd.DataFrame, schema: pa.Schema) -> pd.DataFrame:
-        if frame.empty:
-            return frame
-        places = self._places(frame)
-        blurred = {
-            field.name: self._column(frame, places, field.name, kind).astype(frame[field.name].dtype)
-            for field in schema
-            if (kind := kind_of(field)) is not Kind.EXACT
-        }
-        if "reverse_confidence" in blurred:
-            # The two are chances of things that exclude each other. The smaller gives way.
-            ahead, back = blurred["confidence"], blurred["reverse_confidence"]
-            blurred["confidence"] = np.where(ahead < back, np.minimum(ahead, 1 - back).round(2), ahead)
-            blurred["reverse_confidence"] = np.where(
-                back <= ahead, np.minimum(back, 1 - ahead).round(2), back
-            )
-        return frame.assign(**blurred)
 
-    def check(self, figures: dict[str, Any]) -> dict[str, Any]:
-        """Its figures can lie near 0, where noise in proportion would be none, and rest on fewer students."""
-        blurred = self.figures(figures, "check")
-        for name in _CHECK_PULLS.keys() & figures.keys():
-            students = min(figures["students"], figures["first_attempts"])
-            noise = _NOISE * _CHECK_PULLS[name] * self._normal(name, 1)[0] / students
-            blurred[name] = round(float(figures[name] + noise), 4) if students >= MIN_STUDENTS_SHOWN else None
-        return blurred
+def _blurred(kind: Protection, name: str, values: Floats, pull: Floats, cells: Cells) -> Floats:
+    key = cells.key
+    if cells.turned is not None:
+        key = cells.turned if name in _MIRRORS else key if kind in _ONE_WAY else key + cells.turned
+    name = _MIRRORS.get(name, name)
+    # One draw at two sizes would give itself away, so the size moves in steps and each has its own draw.
+    with np.errstate(divide="ignore"):
+        step = (4 * np.log2(pull)).round() + 0.0
+    key = mix(key, name, step)
+    draw = _normal(key) + _LAYER * _normal(key, values + 0.0)
+    if cells.newest is not None:
+        draw += _LAYER * _normal(cells.newest, name)
+    noise = _NOISE * 2 ** (step / 4) * draw
+    match kind:
+        case P.MEAN | P.MEAN_OF_HALF | P.SHARE | P.SHARE_OF_MASTERS:
+            return _tidy((values + noise).clip(0, 1))
+        case P.CORRELATION:
+            return _tidy((values + noise).clip(-1, 1))
+        case P.STANDARD_ERROR:
+            return _tidy(values * np.exp(noise))
+        case P.LOG_LOSS | P.GAIN:
+            return (values + noise).round(4)
+        case P.CHANCE:
+            return _shift_odds(values, noise)
+        case P.TALLY | P.PRACTICE:
+            return (values + noise).round().clip(0)
+        case P.ROUGH:
+            return _two_digits(values * np.exp(noise)).round()
+        case P.TWO_DIGITS:
+            return _two_digits(values * np.exp(noise))
+    return _tidy(values + noise)
 
-    def figures(self, value: Any, name: str) -> Any:
-        """Nested figures of the whole cohort, such as a likelihood, whose real numbers become rough."""
-        if isinstance(value, dict):
-            return {key: self.figures(item, f"{name}.{key}") for key, item in value.items()}
-        if not isinstance(value, float):
-            return value
-        return float(_rough(np.array([value]), self._normal(name, 1) / np.sqrt(self._students))[0])
 
-    def _column(self, frame: pd.DataFrame, places: list[NDArray], name: str, kind: Kind) -> Floats:
-        values = frame[name].to_numpy(float, na_value=np.nan)
-        draw, students, first, last = self._draw(frame, places, name, kind)
-        noise = _NOISE * draw
-        match kind:
-            case Kind.SHARE:
-                return _tidy((values + noise / 2 / students).clip(0, 1))
-            case Kind.SHARE_OF_MASTERS:
-                return _tidy((values + noise / 2 / (students * self._masters[last])).clip(0, 1))
-            case Kind.SHARE_OF_HALF:
-                return _tidy((values + noise / students).clip(0, 1))
-            case Kind.LOG_ODDS:
-                return _tidy(values + 2 * noise / students)
-            case Kind.CORRELATION:
-                return _tidy((values + noise / students).clip(-1, 1))
-            case Kind.ESTIMATE if f"{name}_error" in frame:
-                return _tidy(values + noise * frame[f"{name}_error"].to_numpy(float) / np.sqrt(students))
-            case Kind.STANDARD_ERROR:
-                return _tidy(values * np.exp(noise / students))
-            case Kind.CHANCE:
-                return _shift_odds(values, noise / np.sqrt(students))
-            case Kind.PRACTICE:
-                return (
-                    (values + noise * self._practice_spread[first]).round().clip(self._shared[first, first])
-                )
-            case Kind.ROUGH:
-                return _rough(values, noise / np.sqrt(students)).round()
-        return _tidy(values + noise / students)
-
-    def _places(self, frame: pd.DataFrame) -> list[NDArray]:
-        """The rows' numbers in the cohort: of a pair's two skills, of the exercise, or of the skill."""
-        if keys := next((keys for keys in _PAIR_KEYS if set(keys) <= set(frame)), None):
-            return [self._skills.get_indexer(frame[key]) for key in keys]
-        key, names = ("exercise", self._exercises) if "exercise" in frame else ("skill", self._skills)
-        return [names.get_indexer(frame[key])]
-
-    def _draw(
-        self, frame: pd.DataFrame, places: list[NDArray], name: str, kind: Kind
-    ) -> tuple[Floats, Floats, NDArray, NDArray]:
-        """For each row: noise of about unit size, the students behind it, and its first and last skill.
-
-        A student pulls many figures the same way, and their average would show it. So rows share part of
-        their noise, or get more of their own.
-        """
-        size = len(self._skills)
-        if places[1:]:
-            a, b = places[::-1] if name in _MIRRORS else places
-            draws = self._normal(_MIRRORS.get(name, name), size, size)
-            draws = (draws + draws.T) / np.sqrt(2) if kind is Kind.CORRELATION else draws
-            # K x K figures hold a student's K results as one eigenvector, unless noise grows as sqrt(K).
-            spread = 1 if kind in (Kind.CHANCE, Kind.ROUGH) else np.sqrt(1 + size / _NOISE**2)
-            if name.startswith("carry_over"):
-                return spread * draws[a, b], frame["students_in_order"].to_numpy(float, na_value=1), a, b
-            return spread * draws[a, b], self._shared[a, b], a, b
-        row = places[0] if "exercise" in frame else None
-        skill = places[0] if row is None else self._skill_of[row]
-        draws = self._normal(name, size + 1)
-        draw = (draws[skill] + draws[size]) / np.sqrt(2)
-        if row is None:
-            return draw, self._effective[skill], skill, skill
-        own = self._normal(f"exercise {name}", len(frame))[row]
-        return draw + own / np.sqrt(2), frame["students"].to_numpy(float).clip(1), skill, skill
-
-    def _normal(self, name: str, *shape: int) -> Floats:
-        seed = self._seed.copy()
-        seed.update(name.encode())
-        return np.random.default_rng(int.from_bytes(seed.digest())).standard_normal(shape)
+def _normal(key: Keys, *more: ArrayLike) -> Floats:
+    return ndtri(((mix(key, *more) >> 12) + 0.5) / 2**52)
 
 
 def _tidy(values: Floats) -> Floats:
     return values.round(3) + 0.0
 
 
-def _rough(values: Floats, noise: Floats) -> Floats:
-    rough, known = values * np.exp(noise), ~np.isnan(values)
-    rough[known] = [float(f"{value:.2g}") for value in rough[known].tolist()]
-    return rough
+def _two_digits(values: Floats) -> Floats:
+    known = ~np.isnan(values)
+    values[known] = [float(f"{value:.2g}") for value in values[known].tolist()]
+    return values
 
 
 def _shift_odds(chances: Floats, noise: Floats) -> Floats:

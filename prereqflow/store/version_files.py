@@ -1,6 +1,7 @@
 """The files that a draft becomes."""
 
 import json
+from dataclasses import fields
 from datetime import UTC, datetime
 from importlib.metadata import version as package_version
 
@@ -13,7 +14,8 @@ from prereqflow.results.changes import compare_graphs
 from prereqflow.results.graph import Graph
 from prereqflow.results.lookup import records
 from prereqflow.results.manifest import FORMAT_VERSION, Manifest
-from prereqflow.results.privacy import blur_manifest
+from prereqflow.results.manifest_privacy import blur_manifest
+from prereqflow.results.published_fields import fields_in, protection_of
 from prereqflow.store.draft import Draft
 from prereqflow.store.schemas import CHANGES, TERMS
 from prereqflow.store.storage import parquet_bytes
@@ -60,7 +62,18 @@ def version_files(draft: Draft, number: int, previous: tuple[int, Graph] | None)
     files["report.html"] = report.encode()
     checksums = {name: bytes_digest(files[name]) for name in sorted(files)}
     manifest = manifest.model_copy(update={"files": checksums})
+    _check_listed(tables, files, manifest)
     return files | {"manifest.json": manifest.model_dump_json(indent=2).encode() + b"\n"}
+
+
+def _check_listed(tables: dict[str, pa.Table], files: dict[str, bytes], manifest: Manifest) -> None:
+    """Raises unless every column, every other file and every key of the manifest names its protection."""
+    columns = {f"{name}.{column}" for name, table in tables.items() for column in table.column_names}
+    others = files.keys() - {f"{name}.parquet" for name in tables}
+    # `blur_graph` has looked up the graph's own figures, and a copy may hold those of an earlier release.
+    own = {field.name for field in fields(Graph)}
+    for name in sorted(columns | others | fields_in(manifest.model_dump(exclude=own))):
+        protection_of(name)
 
 
 def _with_keys(table: pa.Table, draft: Draft, number: int) -> pa.Table:

@@ -6,7 +6,7 @@ with certain as (
     from problems
     inner join tag_sets on problems.tags = tag_sets.tags
     where
-        tag_sets.is_kept and problems.varies
+        tag_sets.is_kept
         and problems.least_students >= greatest({{ min_students_per_exercise }}, {{ min_students_per_skill }})
 )
 

@@ -1,11 +1,9 @@
--- One row per skill that still has responses: its exercises, its range of scores, and whether it has
--- enough students. Students are counted only for skills that no single exercise settles that for.
+-- One row per skill that still has responses: its exercises, and whether it has enough students.
+-- Students are counted only for skills that no single exercise settles that for.
 with by_exercise as (
     select
         exercise_id,
-        count(*) as students,
-        min(score) as lowest,
-        max(score) as highest
+        count(*) as students
     from cells
     group by exercise_id
 ),
@@ -14,9 +12,7 @@ by_skill as (
     select
         needs.skill,
         max(by_exercise.students) >= {{ min_students_per_skill }} as is_settled,
-        count(*) as exercises,
-        min(by_exercise.lowest) as lowest,
-        max(by_exercise.highest) as highest
+        count(*) as exercises
     from by_exercise
     inner join needs on by_exercise.exercise_id = needs.exercise_id
     group by needs.skill
@@ -36,8 +32,6 @@ unsettled as (
 select
     by_skill.skill,
     by_skill.is_settled or unsettled.students >= {{ min_students_per_skill }} as has_students,
-    by_skill.exercises,
-    by_skill.lowest,
-    by_skill.highest
+    by_skill.exercises
 from by_skill
 left join unsettled on by_skill.skill = unsettled.skill

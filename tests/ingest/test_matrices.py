@@ -130,17 +130,12 @@ def test_minimum_counts_are_applied_until_all_hold(build):
     }
 
 
-def test_skills_that_tell_nothing_are_left_out_with_their_reason(build):
+def test_a_skill_is_left_out_for_its_size_and_never_for_its_scores(build):
     answers = {"easy": [1, 1], "hard": [0, 0], "flat": [0.5, 0.5], "rare": [1], "fair": [0, 1]}
     steps = [step(f"s{i}", k, [k], x) for k, xs in answers.items() for i, x in enumerate(xs)]
     counts, _, matrices = build(steps, min_students_per_skill=2)
-    assert rows(matrices.q_matrix) == [("fair", "fair")]
-    assert counts.skills_left_out == {
-        "easy": "everyone gets it right",
-        "flat": "everyone has the same score",
-        "hard": "no one gets it right",
-        "rare": "fewer than 2 students (min_students_per_skill)",
-    }
+    assert rows(matrices.q_matrix) == [(k, k) for k in ("easy", "fair", "flat", "hard")]
+    assert counts.skills_left_out == {"rare": "fewer than 2 students (min_students_per_skill)"}
 
 
 @pytest.mark.parametrize("steps", [[], [step("ann", "P", "", 1)], [step("ann", "P", "a", 1, day=1)]])
@@ -249,11 +244,7 @@ def test_a_course_past_a_limit_is_refused_as_soon_as_that_is_certain(build, limi
 
 
 def test_what_the_minimum_counts_leave_out_counts_against_no_limit(build):
-    easy = [one | {"score": 1} for one in course_of("ef", 20)]
-    steps, limits = (
-        course_of("ab", 20) + course_of("cd", 9) + easy,
-        CheckSettings(max_skills=2, max_exercises=2),
-    )
+    steps, limits = course_of("ab", 20) + course_of("cd", 9), CheckSettings(max_skills=2, max_exercises=2)
     assert build(steps, limits, min_students_per_skill=10)[0].skills == 2
 
 

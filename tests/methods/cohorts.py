@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from prereqflow.methods.cohort import make_cohort
-from prereqflow.results.discovery import fit, search
+from prereqflow.matrices import Matrices
+from prereqflow.results import discovery
 from prereqflow.settings.recipe import Recipe
 
 
@@ -30,14 +30,19 @@ def chain(students=600, seed=0):
     return {"a": a, "b": a & b, "c": a & b & c, "d": d}
 
 
-def cohort_of(responses, q_matrix):
+def matrices_of(responses, q_matrix):
     cells = responses.groupby(["student", "exercise"], as_index=False)["score"].mean()
-    return make_cohort(cells, q_matrix, responses if "position" in responses else None)
+    return Matrices(cells, q_matrix, responses if "position" in responses else cells[:0].assign(position=0))
+
+
+def cohort_of(responses, q_matrix):
+    return discovery.cohort_of(matrices_of(responses, q_matrix))
 
 
 def graph_of(responses, q_matrix, method="combined", **settings):
-    cohort, recipe = cohort_of(responses, q_matrix), Recipe(method=method, **settings)
-    return search(cohort, fit(cohort, recipe), q_matrix, recipe)
+    matrices, recipe = matrices_of(responses, q_matrix), Recipe(method=method, **settings)
+    cohort = discovery.cohort_of(matrices)
+    return discovery.search(cohort, discovery.fit(cohort, recipe), matrices, recipe)
 
 
 def practice(paths, each=6):

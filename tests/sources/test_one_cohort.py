@@ -62,7 +62,7 @@ def logs(scores, tags):
     st.fixed_dictionaries({e: st.lists(st.sampled_from(SKILLS), min_size=1, unique=True) for e in EXERCISES}),
 )
 def test_every_format_gives_the_same_matrix(tmp_path_factory, scores, tags):
-    # A skill that everyone gets right, or no one does, would be left out.
+    # Two students answer everything, and their ids differ only as text.
     scores = scores | {(student, e): int(student == "7") for student in ("007", "7") for e in EXERCISES}
     matrices = {}
     for name, (log, q_matrix) in logs(scores, tags).items():
