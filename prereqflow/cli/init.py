@@ -16,8 +16,8 @@ from prereqflow.settings.matrix import MatrixSettings
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import find_logs, warehouse
 from prereqflow.sources.columns import real_models
-from prereqflow.sources.layout import MissingColumn
 from prereqflow.sources.names import in_words
+from prereqflow.sources.roles import MissingColumn
 from prereqflow.sources.suggest import suggest_columns
 from prereqflow.sources.survey import Survey, survey
 from prereqflow.sources.table import NoTable

@@ -44,7 +44,7 @@ def stage(work: Work, times: str, scale: float | str | None) -> None:
         rule=full_mark if isinstance(full_mark, str) else rule,
         full_mark="null" if isinstance(full_mark, str) else full_mark,
     )
-    names = {log.table.header[place] for log in work.logs for place in log.layout.columns.get("student", [])}
+    names = {log.table.header[place] for log in work.logs for place in log.roles.columns.get("student", [])}
     context = {"headings": ", ".join(map(db.literal, {"", *names})), "is_free_form": work.is_free_form}
     staged = db.query("staging/staged", converted=converted, scale=scale, summary=text.SUMMARY, **context)
     work.run(f"copy ({staged}) to {db.literal(target)} (row_group_size 61440)")
@@ -68,7 +68,7 @@ def _create_source_rows(work: Work) -> None:
             )
     if source.overlaps == "classes":
         ids["student"] += f" || ' in ' || {[log.content for log in logs]}[file + 1]"
-    elif logs[1:] and (log := next((log for log in logs if "student" not in log.layout.columns), None)):
+    elif logs[1:] and (log := next((log for log in logs if "student" not in log.roles.columns), None)):
         raise DataError(
             f"{log.table.name} has no student ids; add them, or "
             'set overlaps = "classes" if no other file has its students'

@@ -34,7 +34,7 @@ class _Block(NamedTuple):
 def load(work: Work) -> None:
     groups, queries = defaultdict[tuple[str, str, bool], dict[int, Log]](dict), list[str]()
     for number, log in enumerate(work.logs):
-        kind = log.layout.format
+        kind = log.roles.format
         groups[kind.query, kind.grain, kind.is_free_form][number] = log
     [(threads,)] = work.run("select least(current_setting('threads'), 8)")
     for (query, grain, is_free_form), group in groups.items():
@@ -55,7 +55,7 @@ def load(work: Work) -> None:
             f"select *, '{grain}' as grain, {is_free_form} as is_free_form from ({rows}))"
         )
     # A gradebook's query is too costly to run again for each decision.
-    relation = "table" if any(log.layout.exercises for log in work.logs) else "view"
+    relation = "table" if any(log.roles.exercises for log in work.logs) else "view"
     work.run(f"create {relation} loaded as {' union all by name '.join(queries)}")
 
 
@@ -67,7 +67,7 @@ def _bundles(logs: dict[int, Log]) -> Iterator[list[list[_Block]]]:
             if size > _BUNDLE_BYTES:
                 yield bundle
                 bundle, size = [], 0
-            if not (bundle and bundle[-1][-1].log.layout is log.layout and _is_short(bundle[-1][-1].rows)):
+            if not (bundle and bundle[-1][-1].log.roles is log.roles and _is_short(bundle[-1][-1].rows)):
                 bundle.append([])
             bundle[-1].append(_Block(number, log, line, rows))
             size += len(rows) if isinstance(rows, str) else rows.nbytes
@@ -104,10 +104,10 @@ def _cleaned(column: pa.ChunkedArray) -> pa.Array:
 
 def _cells(run: list[_Block]) -> pa.Table:
     files, logs, firsts, parts = zip(*run, strict=True)
-    table, layout, width = logs[0].table, logs[0].layout, len(logs[0].table.header)
-    used = {place for places in (*layout.columns.values(), *layout.levels.values()) for place in places}
+    table, roles, width = logs[0].table, logs[0].roles, len(logs[0].table.header)
+    used = {place for places in (*roles.columns.values(), *roles.levels.values()) for place in places}
     rows = table.parse(
-        0, "".join(parts) if run[1:] else parts[0], range(width) if layout.exercises else [*used]
+        0, "".join(parts) if run[1:] else parts[0], range(width) if roles.exercises else [*used]
     )
     starts = np.cumsum([0, *(part.count("\n") for part in parts[:-1])])
     block = np.searchsorted(starts, rows["line"], "right") - 1
@@ -128,20 +128,20 @@ def _cells(run: list[_Block]) -> pa.Table:
     # Numbered as in sql/staging/staged.sql.
     flaws = np.select([is_short & (count < 0), is_note, is_short, count > width], [1, 2, 3, 4])
     cells = {"file": np.array(files, np.int32)[block], "line": lines, "flaw": flaws.astype(np.int32)}
-    for name, places in layout.columns.items():
+    for name, places in roles.columns.items():
         mark, found = {"skill": "~~", "time": " "}.get(name), list(map(column, places))
         cells[name] = joined(found, mark) if mark or not found[1:] else pc.coalesce(*found)
-    if "attempt" in cells and layout.format.is_free_form:
+    if "attempt" in cells and roles.format.is_free_form:
         cells["problem_view"] = cells.pop("attempt")
-    if levels := [(f"{name.capitalize()} ", p) for name, places in layout.levels.items() for p in places]:
+    if levels := [(f"{name.capitalize()} ", p) for name, places in roles.levels.items() for p in places]:
         named = [pc.binary_join_element_wise(n, pc.utf8_trim_whitespace(column(p)), "") for n, p in levels]
         cells["hierarchy"] = joined(named, "~~")
     if "student" not in cells:
         digests = pa.array([log.sha256[:12] for log in logs]).take(block)
         cells["student"] = pc.binary_join_element_wise(digests, lines.cast(pa.string()), ":")
-    if layout.full_mark and "max_score" not in cells:
-        cells |= {"max_score": column(layout.full_mark), "scale_from": column("heading")}
-    if not (exercises := layout.exercises):
+    if roles.full_mark and "max_score" not in cells:
+        cells |= {"max_score": column(roles.full_mark), "scale_from": column("heading")}
+    if not (exercises := roles.exercises):
         return pa.table(cells)
     others = sorted(set(range(width)) - {one.scores[0] for one in exercises})
     cells["label"] = joined([column(place) for place in (*others[:8], *others[8:][-8:], None)], "~~")

@@ -9,8 +9,8 @@ from prereqflow.digests import value_digest
 from prereqflow.errors import DataError
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import warehouse
-from prereqflow.sources.layout import Layout, known_keys, recognise
 from prereqflow.sources.q_matrix import QMatrix
+from prereqflow.sources.roles import Roles, known_keys, recognise
 from prereqflow.sources.table import Opener, Table
 from prereqflow.sources.unpack import open_bytes
 
@@ -18,7 +18,7 @@ from prereqflow.sources.unpack import open_bytes
 @dataclass(frozen=True)
 class Log:
     table: Table
-    layout: Layout
+    roles: Roles
     sha256: str  # of its file, which an archive's logs share
 
     @property
@@ -35,12 +35,12 @@ def open_logs(
     secret: Callable[[str], str] | None = None,
 ) -> list[Log]:
     """Files with one header are recognised once, by the largest. Every refused file is named."""
-    opener, layouts = Opener(folder, known_keys(source, q_matrix), source.encoding), dict[int, Layout]()
+    opener, known = Opener(folder, known_keys(source, q_matrix), source.encoding), dict[int, Roles]()
 
-    def recognised(table: Table) -> tuple[Table, Layout]:
-        if id(table.sample) not in layouts:
-            layouts[id(table.sample)] = recognise(table, source, q_matrix)
-        return table, layouts[id(table.sample)]
+    def recognised(table: Table) -> tuple[Table, Roles]:
+        if id(table.sample) not in known:
+            known[id(table.sample)] = recognise(table, source, q_matrix)
+        return table, known[id(table.sample)]
 
     files = [(path, _digest(path)) for path in paths] or [warehouse.fetch(source, folder, secret)]
     logs, refusals = [], []

@@ -97,5 +97,5 @@ def _questions(work: Work, is_crowded: bool) -> dict[int, str]:
 
 
 def _has_names_alone(log: Log) -> bool:
-    keys = [log.table.keys[place] for place in log.layout.columns.get("student", []) if log.layout.exercises]
+    keys = [log.table.keys[place] for place in log.roles.columns.get("student", []) if log.roles.exercises]
     return any(not re.search("id$|user|mail|login", key) for key in keys)

@@ -65,8 +65,8 @@ def ingest(
 
 
 def _require_skills(logs: list[Log]) -> None:
-    for name, layout in ((log.table.name, log.layout) for log in logs if not log.layout.names_skills):
-        choose_model(name, layout.kc_models, None)  # Asks for one, if there are several.
+    for name, roles in ((log.table.name, log.roles) for log in logs if not log.roles.names_skills):
+        choose_model(name, roles.kc_models, None)  # Asks for one, if there are several.
         raise UsageError(f"{name} names no skills; give a Q-matrix with --q-matrix, or map a skill column")
 
 
@@ -129,7 +129,7 @@ def _write(work: Work, reading: Reading, number: int, counts: list[Count]) -> Te
     inputs, left_out = [], Counter(reading.merged_away.get(number)) + rejects.by_reason(counts)
     for file, group in groupby(counts, key=lambda count: count.file):
         log, label = work.logs[file], "query rows" if source.query else work.name(file)
-        inputs.append(Input(label, log.layout.format.name, log.sha256, sum(count.rows for count in group)))
+        inputs.append(Input(label, log.roles.format.name, log.sha256, sum(count.rows for count in group)))
     inputs += [Input("query text", "sql", value_digest(source.query), 0)] if source.query else []
     now = datetime.now(ZoneInfo(source.time_zone)).replace(tzinfo=None)
     facts, latest = measure_steps(work.connection, path), [count.latest for count in counts if count.latest]

@@ -79,7 +79,7 @@ def _survey_q_matrix(table: Table) -> Survey:
 
 
 def _survey(logs: list[Log], q_matrix: QMatrix | None, source: SourceSettings, scratch: Path) -> Survey:
-    has_skills = q_matrix or all(log.layout.names_skills for log in logs)
+    has_skills = q_matrix or all(log.roles.names_skills for log in logs)
     unknown: dict[str, Any] = {} if has_skills else {"skills": None, "tagged_steps": None}
     with db.workspace(scratch / "work", reads=source.paths[:1]) as connection:
         reading = read(Work(connection, logs, q_matrix, source, scratch), any_scale=True)
@@ -95,15 +95,15 @@ def _survey(logs: list[Log], q_matrix: QMatrix | None, source: SourceSettings, s
         by_rule[one.decided_by, one.full_mark or 0].add(one.problem)
     left_out = rejects.by_reason(reading.counts)
     del left_out[rejects.NOT_GRADED]
-    table, layout = logs[0].table, logs[0].layout
-    scored = [one.scores[-1] for one in layout.exercises]
-    places = layout.columns | {"exercise": scored or layout.columns["exercise"]}
+    table, roles = logs[0].table, logs[0].roles
+    scored = [one.scores[-1] for one in roles.exercises]
+    places = roles.columns | {"exercise": scored or roles.columns["exercise"]}
     return Survey(
         name=table.name,
-        format=", ".join(dict.fromkeys(log.layout.format.name for log in logs)),
+        format=", ".join(dict.fromkeys(log.roles.format.name for log in logs)),
         rows=sum(count.rows for count in reading.counts),
-        kc_models=list(dict.fromkeys(model for log in logs for model in log.layout.kc_models)),
-        kc_model=layout.kc_model,
+        kc_models=list(dict.fromkeys(model for log in logs for model in log.roles.kc_models)),
+        kc_model=roles.kc_model,
         ambiguous_dates=reading.dates_decide is not None,
         scales=[
             {"decided_by": rule, "full_mark": mark or None, "exercises": sorted(names)}

@@ -34,7 +34,7 @@ class Work:
 
     @property
     def is_free_form(self) -> bool:
-        return any(log.layout.format.is_free_form for log in self.logs)
+        return any(log.roles.format.is_free_form for log in self.logs)
 
     def run(self, sql: str) -> list[Any]:
         return self.connection.execute(sql).fetchall()

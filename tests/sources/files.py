@@ -75,8 +75,8 @@ class Reader:
         return sorted((tuple(row[column] for column in names.split()) for row in self.staged), key=str)
 
     @property
-    def layout(self):
-        return self.logs[0].layout
+    def roles(self):
+        return self.logs[0].roles
 
     def column(self, content, column, **settings):
         """One column, in the order of the students and their exercises."""

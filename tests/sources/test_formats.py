@@ -44,7 +44,7 @@ def test_kdd_steps(reader):
         ("bob", first, 2, "R1C1", 0, 1, 3, [], datetime(2005, 10, 6, 8)),
         ("cyd", second, 1, "R1C1", None, None, None, ["add"], None),
     ]
-    assert (reader.layout.format.name, reader.layout.kc_model) == ("kdd", "Default")
+    assert (reader.roles.format.name, reader.roles.kc_model) == ("kdd", "Default")
     assert list(reader.private.iterdir()) == [reader.terms[0].path]
 
 
@@ -55,7 +55,7 @@ def test_datashop_steps(reader):
         ("c", 0, None, []),
         ("d", None, None, ["two"]),
     ]
-    assert (reader.layout.format.name, reader.layout.kc_model) == ("datashop-steps", "Mine")
+    assert (reader.roles.format.name, reader.roles.kc_model) == ("datashop-steps", "Mine")
 
 
 def test_datashop_transactions(reader):
@@ -66,7 +66,7 @@ def test_datashop_transactions(reader):
         ("t4", "Unit A / Q", "s", 1, None, None, None, []),
         ("t5", "Unit A, Module B / P", None, None, None, None, None, []),
     ]
-    assert reader.layout.format.grain == "transaction"
+    assert reader.roles.format.grain == "transaction"
 
 
 def test_a_problem_has_one_name_in_every_datashop_export(reader):
@@ -108,7 +108,7 @@ def test_assistments(reader):
         ("33", 33, "52", 0, []),
         ("34", 34, "53", 1, ["Mean", "Table"]),
     ]
-    assert (reader.layout.format.name, reader.layout.format.grain) == ("assistments", "response")
+    assert (reader.roles.format.name, reader.roles.format.grain) == ("assistments", "response")
 
 
 def test_a_long_table_with_every_optional_column(reader):
@@ -127,7 +127,7 @@ def test_a_gradebook(reader, corner):
     log = f"{corner},E1,e2\nann,1,0\nbob,0.5,\nAverage,0.75,0\n"
 
     assert reader.rows(log, q_matrix="exercise,skill\ne1,add\ne2,halve\n") == LONG_ROWS
-    assert (reader.layout.format.name, reader.terms[0].rows) == ("wide", 4)
+    assert (reader.roles.format.name, reader.terms[0].rows) == ("wide", 4)
 
 
 def test_a_gradebook_with_full_marks_and_other_columns(reader, caplog):

@@ -50,7 +50,7 @@ def test_exercises_that_both_files_tell_apart_stay_apart(reader):
 
 def test_a_kc_model_export_tags_steps(reader):
     assert reader.column(STEPS, "skills", q_matrix=KC_MODEL) == [["add", "halve"], ["add"], []]
-    assert reader.layout.kc_model == "New"
+    assert reader.roles.kc_model == "New"
 
 
 def test_a_kc_model_export_for_a_log_of_whole_problems(reader):

@@ -20,7 +20,7 @@ class MissingColumn(DataError):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Roles:
     format: Format
     columns: Columns
     kc_models: Columns = field(default_factory=dict)
@@ -42,20 +42,20 @@ def known_keys(settings: ReadSettings, q_matrix: QMatrix | None) -> set[str]:
     return set(map(column_key, names)).union(*(header.keys_of(f.columns) for f in (*FORMATS, WIDE))) - {""}
 
 
-def recognise(table: Table, settings: ReadSettings, q_matrix: QMatrix | None) -> Layout:
+def recognise(table: Table, settings: ReadSettings, q_matrix: QMatrix | None) -> Roles:
     """Skills come from the Q-matrix, a column, or the one KC model that is asked for or real."""
-    layout = _find_layout(table, settings, q_matrix)
+    roles = _find_roles(table, settings, q_matrix)
     if not table.sample:
         raise NoTable(f"{table.name} has a header but no rows")
     if q_matrix:
-        return replace(layout, kc_model=q_matrix.kc_model)
-    if settings.kc_model or (not layout.names_skills and len(header.real_models(layout.kc_models)) == 1):
-        model = header.choose_model(table.name, layout.kc_models, settings.kc_model) or ""
-        return replace(layout, columns=layout.columns | {"skill": layout.kc_models[model]}, kc_model=model)
-    return layout
+        return replace(roles, kc_model=q_matrix.kc_model)
+    if settings.kc_model or (not roles.names_skills and len(header.real_models(roles.kc_models)) == 1):
+        model = header.choose_model(table.name, roles.kc_models, settings.kc_model) or ""
+        return replace(roles, columns=roles.columns | {"skill": roles.kc_models[model]}, kc_model=model)
+    return roles
 
 
-def _find_layout(table: Table, settings: ReadSettings, q_matrix: QMatrix | None) -> Layout:
+def _find_roles(table: Table, settings: ReadSettings, q_matrix: QMatrix | None) -> Roles:
     mapping, keys = {str(ours): theirs for ours, theirs in settings.columns.items()}, set(table.keys)
     signed = (f for f in FORMATS if f.signature and keys >= set(map(column_key, f.signature.split(", "))))
     kind = next(signed, None) or max(FORMATS[:5], key=lambda f: len(keys & header.keys_of(f.columns)))
@@ -71,11 +71,11 @@ def _find_layout(table: Table, settings: ReadSettings, q_matrix: QMatrix | None)
     _check_columns(table, kind, mapping, columns)
     models = {} if "skill" in mapping else header.bracketed(table, "kc")
     if kind.is_free_form:
-        return _long(table, Layout(kind, columns, models), mapping)
+        return _long(table, Roles(kind, columns, models), mapping)
     levels = {} if "hierarchy" in {**columns, **mapping} else header.bracketed(table, "level")
     # The innermost level is the one beside the problem, whichever way round the columns are.
     outermost_first = sorted(levels.items(), key=lambda level: -abs(level[1][0] - columns["exercise"][0]))
-    return Layout(kind, columns, models, levels=dict(outermost_first))
+    return Roles(kind, columns, models, levels=dict(outermost_first))
 
 
 def _check_columns(table: Table, kind: Format, mapping: dict[str, str], columns: Columns) -> None:
@@ -100,10 +100,8 @@ def _check_columns(table: Table, kind: Format, mapping: dict[str, str], columns:
             raise DataError(f"{table.name} has {len(places)} columns named {heading}; keep one")
 
 
-def _long(table: Table, layout: Layout, mapping: dict[str, str]) -> Layout:
-    columns = dict(
-        layout.columns if "skill" in mapping else header.with_numbered_skills(table, layout.columns)
-    )
+def _long(table: Table, roles: Roles, mapping: dict[str, str]) -> Roles:
+    columns = dict(roles.columns if "skill" in mapping else header.with_numbered_skills(table, roles.columns))
     times = table.values(columns["time"][0]) if "time" in columns else []
     if times and "date" in table.keys and all(re.match(r"\d\d?:\d\d", time) for time in times):
         columns["time"] = [table.keys.index("date"), *columns["time"]]
@@ -113,12 +111,12 @@ def _long(table: Table, layout: Layout, mapping: dict[str, str]) -> Layout:
         # Whatever maximum stands beside a percentage belongs to another column.
         full_mark = "100" if any(score and (score.value or 0) > 1 for score in scores) else None
         columns = {name: places for name, places in columns.items() if name != "max_score" or name in mapping}
-    return replace(layout, columns=columns, full_mark=full_mark)
+    return replace(roles, columns=columns, full_mark=full_mark)
 
 
 def _gradebook(
     table: Table, kind: Format, mapping: dict[str, str], long: Columns, q_matrix: QMatrix | None
-) -> Layout | None:
+) -> Roles | None:
     columns = header.find_columns(table, kind.columns, mapping)
     is_long = long.keys() >= {"skill", "score"} and not q_matrix
     if is_long or any(
@@ -142,9 +140,9 @@ def _gradebook(
         # A bare matrix, in which a row is a student.
         is_bare = q_matrix or (len(exercises) > 3 and all(len(set(table.values(p))) <= 3 for p in taken))
         is_whole = not rest or "student" in mapping
-        return Layout(kind, columns, exercises=exercises) if exercises and is_bare and is_whole else None
+        return Roles(kind, columns, exercises=exercises) if exercises and is_bare and is_whole else None
     students = table.values(columns["student"][0])
     if not q_matrix and not any(one.full_mark for one in exercises):
         is_repeated = len(students) > 2 * len(set(students))
         exercises = [] if is_repeated or len(exercises) < (4 if "score" in long else 2) else exercises
-    return Layout(kind, columns, exercises=exercises) if exercises else None
+    return Roles(kind, columns, exercises=exercises) if exercises else None
