@@ -5,17 +5,16 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from prereqflow.matrices import Matrices
 from prereqflow.results.manifest import Manifest
 from prereqflow.results.privacy import blur_graph
 from prereqflow.results.published_fields import FIELDS, P, UnlistedField, protection_of
 from prereqflow.store import version_files
 from prereqflow.store.schemas import TABLES
+from tests.pipeline.blurring import matrices_of
 from tests.pipeline.logs import SKILLS, responses
 from tests.published import invented_graph, publish_graph
 
-LOG = responses(100)
-MATRICES = Matrices(LOG, LOG, LOG.assign(position=LOG.groupby("student").cumcount()))
+MATRICES = matrices_of(responses(100))
 GRAPH = invented_graph([("add", "multiply")], SKILLS)
 COLUMNS = {f"{table.file}.{column.name}": column.type for table in TABLES for column in table.columns}
 
