@@ -66,6 +66,8 @@ def _read(run: Run, source: Source) -> Reading:
         return Reading(source, error)
     finally:
         make_private(folder)
+    if ingested.description:
+        say("reading", f"{source.label}: {ingested.description}")
     for reason, rows in ingested.rows_left_out.items():
         say("ingest", f"{source.label}: {rows:,} rows are in no course term: {reason}", level=logging.WARNING)
     return Reading(source, ingested)

@@ -18,8 +18,7 @@ from prereqflow.sources import find_logs, warehouse
 from prereqflow.sources.columns import real_models
 from prereqflow.sources.names import in_words
 from prereqflow.sources.roles import MissingColumn
-from prereqflow.sources.suggest import suggest_columns
-from prereqflow.sources.survey import Survey, survey
+from prereqflow.sources.survey import Survey, suggest_mapping, survey
 from prereqflow.sources.table import NoTable
 from prereqflow.text import count, printable
 
@@ -61,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     config: Path = args.config
     if config.exists():
         raise UsageError(f"{config} exists already; move it away, or name another file with --config")
-    sources = [_look_at(entry) for entry in args.logs]
+    sources = [_look_at(entry, args.q_matrix) for entry in args.logs]
     if query := query_source(args):
         sources.append(_look_at_query(query))
     q_matrices = [args.q_matrix, *(path for source in sources for path in source.q_matrices)]
@@ -86,17 +85,17 @@ def run(args: argparse.Namespace) -> None:
     print(f"Then run: prereqflow run --config {shlex.quote(str(config))}")
 
 
-def _look_at(entry: Path) -> _Source:
+def _look_at(entry: Path, q_matrix: Path | None) -> _Source:
     files = find_logs(SourceSettings(paths=(entry,)))
     source, logs, unknown = _Source(), files[_FILES_READ:], []
     for path in files[:_FILES_READ]:
         try:
-            found = survey(SourceSettings(paths=(path,)))
+            found = survey(SourceSettings(paths=(path,), q_matrix=None if path == q_matrix else q_matrix))
         except NoTable:
             unknown.append(path)
             continue
         except MissingColumn:
-            source.columns = suggest_columns(path)
+            source.columns = suggest_mapping(path, q_matrix)
             logs.append(path)
             continue
         if found.is_log:
@@ -105,7 +104,7 @@ def _look_at(entry: Path) -> _Source:
         else:
             source.q_matrices.append(path)
     if unknown and not logs:
-        source.columns, logs = suggest_columns(unknown[0]), unknown
+        source.columns, logs = suggest_mapping(unknown[0], q_matrix), unknown
     # A folder with other tables in it, such as a reference graph, cannot be a source as a whole.
     source.paths = [entry] if len(logs) == len(files) else sorted(logs)
     return source
@@ -117,7 +116,7 @@ def _look_at_query(query: SourceSettings) -> _Source:
     except (NoTable, MissingColumn):
         with tempfile.TemporaryDirectory(prefix="prereqflow-") as scratch:
             result, _ = warehouse.fetch(query, Path(scratch), None)
-            return _Source(query=query, columns=suggest_columns(result))
+            return _Source(query=query, columns=suggest_mapping(result, None))
 
 
 def _source_lines(source: _Source, q_matrix: Path | None, folder: Path) -> Iterator[str]:
@@ -135,7 +134,7 @@ def _source_lines(source: _Source, q_matrix: Path | None, folder: Path) -> Itera
     else:
         yield f"paths = {_toml([_relative(path, folder) for path in source.paths])}"
     if source.columns:
-        yield f"# {_TO_DO}the header is not a known one; check this guess at its columns and remove its #."
+        yield f"# {_TO_DO}the header is not a known one; check and complete its columns, and remove the #."
         pairs = (f"{ours} = {_toml(theirs)}" for ours, theirs in source.columns.items())
         yield f"# columns = {{ {', '.join(pairs)} }}"
     yield from _skill_lines(surveys, _relative(q_matrix, folder) if q_matrix else None)
@@ -161,6 +160,8 @@ def _skill_lines(surveys: list[Survey], q_matrix: str | None) -> Iterator[str]:
         note = f"{_TO_DO}the log names no skills; give" if surveys else "If the log names no skills, give"
         yield f"# {note} a Q-matrix, with the columns exercise and skill."
         yield '# q_matrix = "q_matrix.csv"'
+        yield '# Or take as a skill each "exercise", "unit" or "file", or the column of a heading.'
+        yield '# skills_from = "exercise"'
 
 
 def _course_term_lines(surveys: list[Survey]) -> Iterator[str]:

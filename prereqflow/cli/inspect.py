@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--kc-model", metavar="NAME", help="count the skills of this KC model")
     parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="count the skills of this Q-matrix")
+    parser.add_argument("--skills-from", metavar="WHAT", help="count each exercise, unit or file as a skill")
     parser.add_argument("--config", type=Path, metavar="FILE", help="read the log as these settings do")
     add_query_arguments(parser)
 
@@ -53,7 +54,7 @@ def query_source(args: argparse.Namespace) -> SourceSettings | None:
 
 
 def run(args: argparse.Namespace) -> None:
-    flags = {key: value for key in ("kc_model", "q_matrix") if (value := getattr(args, key))}
+    flags = {key: value for key in ("kc_model", "q_matrix", "skills_from") if (value := getattr(args, key))}
     surveys = [survey(source.model_copy(update=flags)) for source in _sources(args)]
     if args.json:
         print(json.dumps([*map(asdict, surveys)] if surveys[1:] else asdict(surveys[0]), indent=2))
@@ -116,6 +117,7 @@ def _facts(survey: Survey) -> Iterator[tuple[str, int | str]]:
     yield from _listed("scales", scales)
     yield from _listed("courses", survey.courses)
     yield from _listed("terms", survey.terms)
+    yield "order of work", "known" if survey.ordered else "not known"
     if survey.first_day:
         yield "dates", f"{survey.first_day} to {survey.last_day}"
     yield from _listed("columns", [f"{ours}: {theirs}" for ours, theirs in survey.columns.items()])
@@ -126,7 +128,7 @@ def _open_points(survey: Survey) -> Iterator[str]:
     if survey.skills is None and real_models(survey.kc_models):
         yield "choose a KC model with --kc-model"
     elif survey.skills is None:
-        yield "give a Q-matrix with --q-matrix, since the log names no skills"
+        yield "the log names no skills: give a Q-matrix with --q-matrix, or --skills-from exercise"
     yield from survey.questions
     if survey.ambiguous_dates:
         yield "set --date-order if asked: the dates are shown month first, but may be day first"

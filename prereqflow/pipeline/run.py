@@ -151,6 +151,9 @@ def _check_files(source: SourceSettings) -> None:
 def _with_flags(source: SourceSettings, settings: Settings, *, by_hand: bool) -> SourceSettings:
     shared = (settings.model_fields_set & ReadSettings.model_fields.keys()) - source.model_fields_set
     changes = {name: getattr(settings, name) for name in shared}
+    if not (source.retries or settings.retries):
+        matrices = [settings.matrix, *(course.matrix for course in settings.courses.values())]
+        changes["retries"] = next(filter(None, (matrix.retries for matrix in matrices)), None)
     for name in ("course", "term"):
         unbound = getattr(source, name) is None and re.search(rf"(?<!:):{name}\b", source.query or "")
         if (by_hand or unbound) and not (name == "term" and source.calendar):

@@ -40,6 +40,11 @@ class MatrixSettings(Section):
     skills_from_solved_steps: bool = False
     """Take an exercise's skills only from steps that were solved in the end (`Corrects` above 0)."""
 
+    @property
+    def retries(self) -> Literal["keep"] | None:
+        """What the reading must do with retries, for `repeats` to have them to choose from."""
+        return "keep" if self.repeats in ("last", "best") else None
+
     @field_validator("skill_pattern")
     @classmethod
     def _has_one_group(cls, pattern: str | None) -> str | None:

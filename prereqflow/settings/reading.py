@@ -21,11 +21,15 @@ Column = Literal[
     "attempt",
     "position",
     "row_id",
+    "original",
+    "scaffold",
+    "answer_type",
 ]
 QMatrixColumn = Literal["exercise", "skill", "step", "hierarchy", "value"]
 FullMark = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 ScoreScale = FullMark | Literal["range", "above-mean"]
+SKILL_LEVELS = ("exercise", "unit", "file")
 
 
 class ReadSettings(Section):
@@ -33,6 +37,9 @@ class ReadSettings(Section):
     """The KC model whose tags are the skills. Needed when a log has several."""
     q_matrix: AnchoredPath | None = None
     """A Q-matrix (long or wide) or a DataShop KC model export. It replaces the log's own tags."""
+    skills_from: str | None = Field(default=None, min_length=1)
+    """What to take as skills where there is no Q-matrix: each `"exercise"`, each `"unit"` of the hierarchy,
+    each `"file"`, or the column of this heading, such as `"Assignment"`."""
     columns: dict[Column, str] = Field(default_factory=dict)
     """Our column names mapped to the source's, such as `{ student = "learner_id" }`. An empty name, as in
     `{ time = "" }`, leaves a column unread."""
@@ -54,6 +61,9 @@ class ReadSettings(Section):
     corrections: tuple[str, ...] = ()
     """Names or patterns of the files that correct the others, such as `["regrade-*.csv"]`. A later entry
     wins, and within one the name that sorts last. A run asks when the rows do not show the later export."""
+    retries: Literal["keep", "drop"] | None = None
+    """Whether further tries at a problem are responses too. By default a long table's are dropped if they
+    follow only wrong answers, unless `matrix.repeats` is `"last"` or `"best"`."""
     leading_zeros: Literal["keep", "ignore"] | None = None
     """Whether the ids `007` and `7` differ. A run asks when one file seems to have lost its zeros."""
     date_order: DateOrder | None = None

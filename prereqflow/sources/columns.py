@@ -24,11 +24,7 @@ def keys_of(names: Names) -> set[str]:
 
 def find_columns(table: Table, names: Names, mapping: Mapping[str, str] | None = None) -> Columns:
     """Where each column is. A mapping comes first; then the best name whose cells suit the column."""
-    by_key: Columns = {}
-    for place, heading in enumerate(table.header):
-        for key in {column_key(heading), column_key(split_heading(heading)[0])}:
-            by_key.setdefault(key, []).append(place)
-    mapping, found = mapping or {}, {}
+    by_key, mapping, found = _by_key(table), mapping or {}, {}
     taken = set(map(column_key, mapping.values()))
     for column in {**names, **mapping}:
         spellings = [name for name in names.get(column, ()) if column_key(name) not in taken]
@@ -43,12 +39,22 @@ def find_columns(table: Table, names: Names, mapping: Mapping[str, str] | None =
     return found
 
 
+def named_places(table: Table, spellings: Sequence[str]) -> list[int]:
+    """Every column that has one of these names, best first."""
+    by_key = _by_key(table)
+    return list(dict.fromkeys(place for name in spellings for place in by_key.get(column_key(name), [])))
+
+
+def _by_key(table: Table) -> Columns:
+    by_key: Columns = {}
+    for place, heading in enumerate(table.header):
+        for key in {column_key(heading), column_key(split_heading(heading)[0])}:
+            by_key.setdefault(key, []).append(place)
+    return by_key
+
+
 def _suits(table: Table, column: str, places: list[int]) -> tuple[bool, bool]:
     values = [value for place in places for value in table.values(place)]
-    if column == "student":
-        # Two students may share a name, so names never stand in for ids that merely have gaps.
-        is_name = table.keys[places[0]] in ("student", "name", "studentname", "pupil", "learner")
-        return bool(values), not is_name and len(values) >= 0.9 * len(table.sample)
     if column == "time":
         durations = sum(
             bool(re.fullmatch(r"\d{1,4}([.,]\d+)?|0?0:[\d:.]+|[1-5]:\d\d", value)) for value in values
@@ -97,14 +103,17 @@ def nearest(table: Table, spellings: Sequence[str], found: Columns) -> tuple[flo
         for place, heading in enumerate(table.header[:500])
         if heading and place not in claimed and (len(found) > 1 or not re.search(r"[\d@]", heading))
     )
-    pairs = ((heading, column_key(name)) for heading in headings for name in spellings)
-    ratios = ((difflib.SequenceMatcher(None, column_key(one)[:100], key).ratio(), one) for one, key in pairs)
-    return max(ratios, default=(0.0, ""))
+    return max(((likeness(heading, spellings), heading) for heading in headings), default=(0.0, ""))
+
+
+def likeness(heading: str, spellings: Sequence[str]) -> float:
+    key = column_key(heading)[:100]
+    return max(difflib.SequenceMatcher(None, key, column_key(name)).ratio() for name in spellings)
 
 
 def no_column(table: Table, name: str, spellings: Sequence[str], found: Columns) -> str:
     alike, heading = nearest(table, spellings, found)
-    hint = f'; the nearest is "{heading}"' if heading and (len(found) > 1 or alike >= ALIKE) else ""
+    hint = f'; the nearest is "{heading}"' if alike >= (0.4 if len(found) > 1 else ALIKE) else ""
     return f'{table.name} has no column "{name}"{hint}'
 
 

@@ -1,11 +1,13 @@
 """Deciding once for a source how its cells are read, and converting them to the view `staged`."""
 
 import logging
+from collections.abc import Iterable
 from itertools import compress
 from typing import Any
 
 from prereqflow import db
 from prereqflow.errors import DataError
+from prereqflow.settings.reading import SKILL_LEVELS
 from prereqflow.sources import names as text
 from prereqflow.sources.scores import read_numbers
 from prereqflow.sources.skills import split_skills
@@ -13,6 +15,8 @@ from prereqflow.sources.work import Work
 
 logger = logging.getLogger(__name__)
 DEFAULT_NAME = "default"
+# More are rows that have lost a cell.
+_MOST_LABELS = 30
 
 
 def decide(work: Work) -> None:
@@ -42,13 +46,27 @@ def stage(work: Work, times: str, scale: float | str | None) -> None:
         term=db.literal(source.term or DEFAULT_NAME),
         calendar=[(db.literal(entry.term), entry.start, entry.end) for entry in source.calendar],
         rule=full_mark if isinstance(full_mark, str) else rule,
+        skills_from=None if work.q_matrix else source.skills_from,
+        has_flags=work.texts & {"original", "scaffold", "answer_type", "lecture"},
         full_mark="null" if isinstance(full_mark, str) else full_mark,
     )
     names = {log.table.header[place] for log in work.logs for place in log.roles.columns.get("student", [])}
     context = {"headings": ", ".join(map(db.literal, {"", *names})), "is_free_form": work.is_free_form}
+    context |= {"labels": _summary_labels(work), "has_alias": "alias" in work.texts}
     staged = db.query("staging/staged", converted=converted, scale=scale, summary=text.SUMMARY, **context)
     work.run(f"copy ({staged}) to {db.literal(target)} (row_group_size 61440)")
     work.run(f"create or replace view staged as select *, file_row_number from {db.scan([target])}")
+
+
+def _summary_labels(work: Work) -> str | None:
+    """What stands in place of a student or an exercise in a long table's summary rows, as an SQL list."""
+    if not any(log.roles.format.name == "long" for log in work.logs):
+        return None
+    found = [row for row in work.rows("staging/labels", summary=text.SUMMARY) if row[0]]
+    if not 0 < len(found) <= _MOST_LABELS:
+        return None
+    labels, words = (_list(cell for cell, is_word in found if is_word == kind) for kind in (False, True))
+    return _list(cell for (cell,) in work.rows("staging/summaries", labels=labels, words=words))
 
 
 def _create_source_rows(work: Work) -> None:
@@ -79,7 +97,8 @@ def _create_source_rows(work: Work) -> None:
 
 def _look_up_names(work: Work) -> None:
     """Give each hierarchy, skill, course and term its one spelling."""
-    source, tags = work.source, {} if work.q_matrix else work.distinct("skill")
+    source = work.source
+    tags = {} if work.q_matrix or source.skills_from in SKILL_LEVELS else work.distinct("skill")
     hierarchies = [(cell, text.hierarchy_name(cell) or None) for cell in work.distinct("hierarchy")]
     work.look_up(["hierarchy"], hierarchies, own_hierarchy="text")
     skills = split_skills(tags, source, work.name(), work.is_free_form)
@@ -93,6 +112,10 @@ def _look_up_names(work: Work) -> None:
         others = [getattr(source, column) or DEFAULT_NAME, *(entry.term for entry in source.calendar)]
         names = ", ".join(map(db.literal, {*dict(rows).values(), *others}))
         work.run(f"create type {column}_name as enum ({names})")
+
+
+def _list(cells: Iterable[str]) -> str:
+    return f"[{', '.join(map(db.literal, cells))}]::text[]"
 
 
 def _exercises(work: Work, columns: list[str]) -> list[Any]:

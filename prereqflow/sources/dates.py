@@ -1,9 +1,12 @@
 """Which way round a source's dates are written. SQL reads each distinct day in every way."""
 
+import re
 from datetime import date, timedelta
 from itertools import pairwise
+from zoneinfo import ZoneInfo
 
 from prereqflow.errors import DataError
+from prereqflow.sources.moments import parse_time
 from prereqflow.sources.work import Work
 
 _Days = dict[str, date | None]
@@ -21,8 +24,16 @@ def read_times(work: Work) -> tuple[str, str | None]:
     source, orders = work.source, ("month-first", "day-first", "year-first")
     readings = {order: {row[0]: row[1] or row[2 + n] for row in rows} for n, order in enumerate(orders)}
     order = source.date_order or _evident_order([row[0] for row in rows if not row[1]], readings, work.name())
+    work.choices["date_order"] = order
     days = readings[order or "month-first"]
-    work.look_up(["day_part(time)"], [(cell, day and str(day)) for cell, day in days.items()], day="text")
+    foreign = {
+        cell: None if sure or not days[cell] else order or "month-first"
+        for cell, sure, *_ in rows
+        if re.search(r"[^\W\d]", cell) and not (days[cell] and cell.isascii())
+    }
+    usual = [(cell, str(day)) for cell, day in days.items() if day and cell not in foreign]
+    work.look_up(["day_part(time)"], usual, day="text")
+    work.look_up(["hour_part(time)"], _foreign_hours(work, foreign), local_hour="text")
     if order or days == readings["day-first"]:
         return "written", None
     pairs = {(day, readings["day-first"][cell] or day) for cell, day in days.items() if day}
@@ -31,6 +42,22 @@ def read_times(work: Work) -> tuple[str, str | None]:
         return "written", "the term of its rows"
     is_in_order = all(a < c and b < d for (a, b), (c, d) in pairwise(sorted(pairs)))
     return "written", "" if is_in_order else "the order of its rows"
+
+
+def _foreign_hours(work: Work, days: dict[str, str | None]) -> list[tuple[str, str]]:
+    """Each hour of the days that are written in another language, given the order of any that is numbers."""
+    hours, failures, zone = list[tuple[str, str]](), 0, ZoneInfo(work.source.time_zone)
+    written = (
+        "select distinct hour_part(time), day_part(time) from loaded where time is not null order by all"
+    )
+    for hour, day in (row for row in (work.run(written) if days else ()) if row[1] in days):
+        if moment := parse_time(hour, days[day]):
+            hours.append(
+                (hour, str((moment.astimezone(zone) if moment.tzinfo else moment).replace(tzinfo=None)))
+            )
+        elif (failures := failures + 1) > 20 + len(hours):
+            break  # The column holds something else, and each failure tries every language.
+    return hours
 
 
 def _evident_order(cells: list[str], readings: dict[str, _Days], name: str) -> str | None:

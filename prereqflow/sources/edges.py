@@ -14,7 +14,7 @@ from prereqflow.settings.reading import ReadSettings
 from prereqflow.sources import case_package, delimited, graph_files
 from prereqflow.sources import columns as header
 from prereqflow.sources.formats import LONG
-from prereqflow.sources.frames import Data, _as_file
+from prereqflow.sources.frames import Data, as_file
 from prereqflow.sources.map_matching import ENDS, OTHER_NAMES, Link
 from prereqflow.sources.names import SUMMARY, in_words
 from prereqflow.sources.skills import split_skills
@@ -50,7 +50,7 @@ def read_edges(data: Data, *, match_case: bool = False) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame) and tuple(data.columns) == (*ENDS, *OTHER_NAMES):
         return data
     with tempfile.TemporaryDirectory(prefix="prereqflow-") as scratch:
-        path = _as_file(data, Path(scratch) / "reference")
+        path = as_file(data, Path(scratch) / "reference")
         kind, text = _graph_text(path)
         if kind == "json":
             return _from_json(text, path.name, match_case)

@@ -17,6 +17,8 @@ class Format:
     query: str = ""
     # What a row is: a "step", a "transaction" (an attempt at one), or one skill of a "response".
     grain: str = "response"
+    # Whether a further try at a problem is always a retry, as opposed to a retake or more practice.
+    has_retries: bool = False
 
     @cached_property
     def columns(self) -> Names:
@@ -30,7 +32,7 @@ class Format:
 
 _STUDENT = (
     "student_id, anon_student_id, user_id, learner_id, student_number, sis_user_id, student, user, learner, "
-    "username, pupil, student_name"
+    "username, pupil, student_name, org_defined_id, login_id, user_xid"
 )
 _EXERCISE = (
     "exercise, exercise_id, problem_id, item_id, question_id, problem, item, question, problem_name, "
@@ -46,16 +48,23 @@ _COMMON = _COURSE_TERM | {
     "skill": "skill, skills, skill_name, kc, kcs, kc_name, knowledge_component, concept, attribute, "
     "skill_id, kc_id, concept_id, knowledge_code",
 }
+# Columns that mark a row as no response.
+_FLAGS = {
+    "original": "original, is_original",
+    "scaffold": "scaffold, is_scaffold, scaffolding",
+    "answer_type": "answer_type, problem_type, question_type",
+}
 _LONG = _COMMON | {
+    **_FLAGS,
     "student": f"{_STUDENT}, email, email_address",
     "score": "score, correct, is_correct, points, points_earned, mark, marks, grade, outcome, percent, "
-    "percentage, manual_score | auto_score",
+    "percentage, discrete_score, manual_score | auto_score",
     "max_score": "max_score, max_points, points_possible, possible_points, max_marks, out_of, maximum_score, "
     "maximum, max",
     "time": "timestamp, datetime, time, submitted_at, answered_at, start_time, date",
     "hierarchy": "problem_hierarchy, hierarchy",
     "step": "step, step_name",
-    "attempt": "attempt, attempt_number, attempt_no, problem_view",
+    "attempt": "attempt, attempt_number, attempt_no, attempt_num, try, try_number, problem_view",
     "position": "position, order, order_id",
     "row_id": "response_id, row_id",
 }
@@ -78,7 +87,21 @@ _TRANSACTIONS = _DATASHOP | {
 _ASSISTMENTS = _COMMON | {
     **{"student": "user_id", "exercise": "problem_id", "score": "correct", "skill": "skill_name, skill"},
     **{"time": "start_time", "row_id": "order_id"},
-    **{name: name for name in ("skill_id", "original", "answer_type")},
+    **{"skill_id": "skill_id", **_FLAGS},
+}
+# The releases of 2015, which names only the skill builder, and of 2017, which has a row for each action.
+_SKILL_BUILDERS = {"exercise": "sequence_id", "skill": "sequence_id", "position": "log_id"}
+_ACTIONS = {"student": f"{_STUDENT}, ITEST_id", "position": "actionId, action_num"}
+_TORUS = {
+    **{"exercise": "Activity ID, Activity Title", "skill": "Objective Title, Objective ID"},
+    **{"score": "Part Score", "max_score": "Part Out Of"},
+    **{"time": "Date Created", "row_id": "Part Attempt ID"},
+}
+_BRIGHTSPACE = {"exercise": "Q Text, Q Title, Q #", "time": "Attempt Start"}
+_JUNYI = {"student": "uuid", "exercise": "upid", "skill": "ucid", "time": "timestamp_TW"}
+_RIIID = {
+    **{"exercise": "content_id", "score": "answered_correctly", "lecture": "content_type_id"},
+    **{"time": "", "position": "timestamp"},
 }
 _CANVAS_OUTCOMES = {
     **{
@@ -92,8 +115,8 @@ _CANVAS_OUTCOMES = {
 _SKILLS_ALONE = {"score": "Correct First Attempt", "skill": "KC(Default)", "time": _STEPS["time"]}
 _PRAIRIELEARN = {"student": "UID", "time": "Submission date, Last submission date"}
 _WIDE = _COURSE_TERM | {
-    "student": f"{_STUDENT}, id, email, email_address, sid, id_number, name",
-    "time": "submitted, started_on, started, submission_time",
+    "student": f"{_STUDENT}, id, email, email_address, sid, id_number, name, full_name",
+    "time": "submitted, started_on, started, submission_time, timestamp, start_time",
 }
 
 LONG = Format("long", _LONG)
@@ -112,6 +135,20 @@ FORMATS = (
     ),
     Format("datashop-transactions", _TRANSACTIONS, "Outcome, Step Name", grain="transaction"),
     Format("assistments", _ASSISTMENTS, "order_id, user_id, problem_id, correct", "assistments"),
+    Format(
+        "assistments",
+        _ASSISTMENTS | {"row_id": "problem_log_id"},
+        "problem_log_id, user_id, problem_id, correct",
+        "assistments",
+    ),
+    Format("long", _LONG | _SKILL_BUILDERS, "user_id, log_id, sequence_id, correct"),
+    Format("long", _LONG | _ACTIONS, "problemId, original, hint, attemptCount, correct", has_retries=True),
+    Format("long", _LONG | _TORUS, "Part Attempt ID, Activity ID, Part Score", has_retries=True),
+    Format("long", _LONG | _BRIGHTSPACE, "Q #, Attempt Start, Out Of"),
+    Format("long", _LONG | _JUNYI, "uuid, upid, is_correct"),
+    Format("long", _LONG | _RIIID, "content_id, content_type_id, answered_correctly"),
+    # Kahoot's scores reward speed.
+    Format("long", _LONG | {"student": "Player", "score": "Correct"}, "Player, Question, Correct"),
     Format("long", _LONG | _CANVAS_OUTCOMES, "learning outcome name, outcome score"),
     # In PrairieLearn, `Score` is a share already, and `Max points` belongs to `Question points`.
     Format("long", _LONG | _PRAIRIELEARN | {"max_score": ""}, "UID, Question instance, Score"),

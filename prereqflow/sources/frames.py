@@ -27,8 +27,9 @@ def course_steps(
 ) -> tuple[TermSteps, list[str]]:
     """The steps of one course, over all its terms or the chosen one, and what the caller should know."""
     reading = {name: getattr(call, name) for name in (*ReadSettings.model_fields, "course", "term")}
-    reading["paths"] = (_as_file(responses, folder / "responses"),)
-    reading["q_matrix"] = None if q_matrix is None else _as_file(q_matrix, folder / "q_matrix")
+    reading["paths"] = (as_file(responses, folder / "responses"),)
+    reading["q_matrix"] = None if q_matrix is None else as_file(q_matrix, folder / "q_matrix")
+    reading["retries"] = call.retries or call.matrix.retries
     try:
         ingested = ingest(SourceSettings.model_construct(**reading), folder)
     except DataError as error:
@@ -53,7 +54,7 @@ def course_steps(
     ]
 
 
-def _as_file(data: Data, path: Path) -> Path:
+def as_file(data: Data, path: Path) -> Path:
     if isinstance(data, str | Path):
         return Path(data).expanduser().absolute()
     if not isinstance(data, pd.DataFrame):

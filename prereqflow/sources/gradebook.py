@@ -2,13 +2,16 @@
 
 import logging
 import re
+from collections import Counter, defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 from prereqflow.errors import DataError
+from prereqflow.sources import contents
 from prereqflow.sources.columns import Columns
 from prereqflow.sources.names import SUMMARY, column_key, in_words
 from prereqflow.sources.q_matrix import QMatrix
-from prereqflow.sources.scores import is_numeric, split_heading
+from prereqflow.sources.scores import is_numeric, read_number, split_heading
 from prereqflow.sources.table import NoTable, Table
 
 logger = logging.getLogger(__name__)
@@ -30,16 +33,18 @@ class Exercise(NamedTuple):
     scores: list[int]  # the first that is filled counts
     full_mark: str | int | None
     aliases: tuple[str, ...]  # what a Q-matrix may call it
+    time: int | None = None
 
 
 def find_exercises(table: Table, columns: Columns, q_matrix: QMatrix | None) -> list[Exercise]:
     """The exercises that the Q-matrix names or, without one, all that look like scores."""
     claimed = {place for places in columns.values() for place in places}
-    found = [one for one in _candidates(table) if one.scores[0] not in claimed]
+    found = [_with_time(table, one) for one in _candidates(table) if one.scores[0] not in claimed]
     scored = [
         one
         for one in found
         if is_numeric([value for place in one.scores for value in table.values(place)])
+        and not contents.holds_times(table, one.scores[0])
         and not any(re.fullmatch(SUMMARY, name) or _NO_EXERCISE.fullmatch(name) for name in one.aliases)
     ]
     scored = [one for one in scored if one.full_mark is not None] or scored
@@ -70,12 +75,59 @@ def find_exercises(table: Table, columns: Columns, q_matrix: QMatrix | None) -> 
     return named
 
 
+def _with_time(table: Table, one: Exercise) -> Exercise:
+    """Gradescope writes when each assignment was handed in, under its name, a few columns on."""
+    for place in range(one.scores[0] + 1, min(one.scores[0] + 4, len(table.header))):
+        if table.header[place].startswith(f"{one.aliases[0]} ") and contents.holds_times(table, place):
+            return one._replace(time=place)
+    return one
+
+
+def _named_above(table: Table) -> dict[int, Exercise]:
+    """Columns of one heading that the rows above tell apart, as WeBWorK's set and problem number do."""
+    exercises: dict[str, Exercise] = {}
+    for heading, count in Counter(table.header if table.above else ()).items():
+        places = [place for place, name in enumerate(table.header) if name == heading]
+        rows = [row for row in ([cells[place] for place in places] for cells in table.above) if all(row)]
+        depths = (n for n in range(1, len(rows) + 1) if len(set(zip(*rows[:n], strict=True))) == count)
+        if count < 2 or not (depth := next(depths, 0)):
+            continue
+        for place, *labels in zip(places, *rows, strict=True):
+            name = " / ".join(labels[:depth][-2:])
+            highest = max((n.value or 0 for n in map(read_number, table.values(place)) if n), default=0)
+            # Scores from 0 to 1 are shares, and the points above them are their weights.
+            full_mark = (
+                labels[-1] if labels[depth:] and highest > 1 and _POINTS.fullmatch(labels[-1]) else None
+            )
+            exercises.setdefault(name, Exercise(name, [place], full_mark, (name, labels[depth - 1])))
+    return {one.scores[0]: one for one in exercises.values()}
+
+
+def _scores_beside_answers(table: Table) -> set[int]:
+    """In any language, a form heads the scores after a question's answers with its text and a word."""
+    by_word = defaultdict[str, list[int]](list)
+    for place, (question, heading) in enumerate(pairwise(table.header), 1):
+        if question and question != heading and question in heading and not _MAXIMUM_OF.fullmatch(heading):
+            by_word[heading.replace(question, "")].append(place)
+    return {
+        place
+        for places in by_word.values()
+        if places[1:]
+        and all(table.values(p) and is_numeric(table.values(p)) for p in places)
+        and not all(is_numeric(table.values(p - 1)) for p in places)
+        for place in places
+    }
+
+
 def _candidates(table: Table) -> list[Exercise]:
     header, by_key = table.header, {key: place for place, key in enumerate(table.keys)}
     maxima = {m[1]: place for place, name in enumerate(header) if (m := _MAXIMUM_OF.fullmatch(name))}
-    exercises, beside = {}, set[int | None]()
+    exercises, beside = _named_above(table), set[int | None]()
+    scores_of = _scores_beside_answers(table)
     for place, (heading, following) in enumerate(zip(header, [*header[1:], ""], strict=True)):
         name, full_mark = split_heading(heading)
+        if place in exercises:
+            continue
         if (question := _QUESTION.fullmatch(heading)) and (points := _POINTS.fullmatch(following)):
             exercises[place] = Exercise(heading, [place + 1], points[1], (heading, *question.groups()))
             beside.add(place + 1)
@@ -97,8 +149,8 @@ def _candidates(table: Table) -> list[Exercise]:
                 by_key.get(f"answer{number[1]}"),
             }
         elif heading:
-            if match := _SCORE_OF.fullmatch(heading):
-                name = match[1] or match[2]
+            if (match := _SCORE_OF.fullmatch(heading)) or place in scores_of:
+                name = match[1] or match[2] if match else header[place - 1]
                 beside.add(by_key.get(column_key(name)))
             beside.add(maxima.get(name))
             aliases = (heading, name, re.sub(r" \(\d{3,}\)$|^[\d.]+: ", "", name))

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from pathlib import Path
+from itertools import pairwise
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +18,14 @@ from prereqflow.progress import Progress
 from prereqflow.sources.formats import FORMATS
 from prereqflow.sources.logs import Log
 from prereqflow.sources.names import FULL_MARKS, SUMMARY, clean
+from prereqflow.sources.summaries import row_kinds
 from prereqflow.sources.work import Work
 
 # Blocks of any files are parsed and written together, about this many bytes at a time.
 _BUNDLE_BYTES = 1 << 24
-_COLUMNS = {"scale_from", "left_out"}.union(*(kind.columns for kind in FORMATS)) - {"time"}
+_COLUMNS = {"scale_from", "left_out", "alias"}.union(*(kind.columns for kind in FORMATS)) - {"time"}
+# The columns that a format's query may fill.
+_FILLED = ("skill", "max_score", "position")
 
 
 class _Block(NamedTuple):
@@ -42,11 +46,11 @@ def load(work: Work) -> None:
         with ThreadPoolExecutor(threads) as pool:
             for bundle in _bundles(group):
                 path = work.scratch / f"cells-{len(queries)}-{len(written)}"
-                written[path] = pool.submit(_write, bundle, path)
+                written[path] = pool.submit(_write, bundle, path, work.source.skills_from == "file")
                 wait([*written.values()][:-threads][-1:])  # Reading stays just ahead of parsing.
         fields = {field for future in written.values() for field in future.result()}
-        # A format's query may fill any column.
-        work.texts.update((f.name for f in fields if f.type != "timestamp[us]"), _COLUMNS if query else ())
+        work.texts.update(f.name for f in fields if f.type != "timestamp[us]")
+        work.texts.update(_FILLED if query else ())
         absent = sorted(_COLUMNS - {field.name for field in fields})
         nulls = "".join(f', null::varchar as "{name}"' for name in absent)
         rows = db.query(f"staging/{query}", summary=SUMMARY, full_marks=FULL_MARKS) if query else "from cells"
@@ -80,8 +84,8 @@ def _is_short(rows: object) -> bool:
     return isinstance(rows, str) and len(rows) < 1 << 18 and rows.endswith("\n") and not rows.count('"') % 2
 
 
-def _write(bundle: list[list[_Block]], target: Path) -> pa.Schema:
-    table = pa.concat_tables(map(_cells, bundle), promote_options="default")
+def _write(bundle: list[list[_Block]], target: Path, by_file: bool) -> pa.Schema:
+    table = pa.concat_tables((_cells(run, by_file) for run in bundle), promote_options="default")
     columns = {name: table[name] for name in table.column_names}
     with suppress(pa.ArrowInvalid):  # Times that are all ISO 8601 need not be kept as text.
         columns["time"] = columns.setdefault("time", pa.nulls(len(table))).cast("timestamp[us]")
@@ -102,7 +106,7 @@ def _cleaned(column: pa.ChunkedArray) -> pa.Array:
     return pc.replace_with_mask(codes.dictionary, is_odd, pa.array(cleaned, pa.string())).take(codes.indices)
 
 
-def _cells(run: list[_Block]) -> pa.Table:
+def _cells(run: list[_Block], by_file: bool) -> pa.Table:
     files, logs, firsts, parts = zip(*run, strict=True)
     table, roles, width = logs[0].table, logs[0].roles, len(logs[0].table.header)
     used = {place for places in (*roles.columns.values(), *roles.levels.values()) for place in places}
@@ -136,6 +140,8 @@ def _cells(run: list[_Block]) -> pa.Table:
     if levels := [(f"{name.capitalize()} ", p) for name, places in roles.levels.items() for p in places]:
         named = [pc.binary_join_element_wise(n, pc.utf8_trim_whitespace(column(p)), "") for n, p in levels]
         cells["hierarchy"] = joined(named, "~~")
+    if by_file:
+        cells["hierarchy"] = pa.array([PurePath(log.table.name).stem for log in logs]).take(block)
     if "student" not in cells:
         digests = pa.array([log.sha256[:12] for log in logs]).take(block)
         cells["student"] = pc.binary_join_element_wise(digests, lines.cast(pa.string()), ":")
@@ -151,6 +157,15 @@ def _cells(run: list[_Block]) -> pa.Table:
         "max_score": [column(one.full_mark) for one in exercises],
         "scale_from": [column("heading" if isinstance(one.full_mark, str) else None) for one in exercises],
     }
+    if any(one.time for one in exercises):
+        melted["time"] = [column(one.time) for one in exercises]
+        cells.pop("time", None)
+    ends = np.searchsorted(cells["file"], np.unique(cells["file"]), "right")
+    kinds = (
+        row_kinds(cells["student"][a:b].to_pylist(), [scores[a:b] for scores in melted["score"]])
+        for a, b in pairwise([0, *ends])
+    )
+    cells["row_kind"] = np.concatenate([np.zeros(0, np.int8), *kinds])
     long = pa.table(cells).take(np.tile(np.arange(len(rows)), len(exercises)))
     for name, found in melted.items():
         long = long.append_column(name, pa.chunked_array([c for p in found for c in p.chunks], pa.string()))

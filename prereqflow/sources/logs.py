@@ -1,6 +1,8 @@
 """Opening a source's files, or its query's result, and recognising the logs among their tables."""
 
 import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ from prereqflow.digests import value_digest
 from prereqflow.errors import DataError
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import warehouse
+from prereqflow.sources.names import in_words
 from prereqflow.sources.q_matrix import QMatrix
 from prereqflow.sources.roles import Roles, known_keys, recognise
 from prereqflow.sources.table import Opener, Table
@@ -20,11 +23,22 @@ class Log:
     table: Table
     roles: Roles
     sha256: str  # of its file, which an archive's logs share
+    path: Path  # of that file
 
     @property
     def content(self) -> str:
         """A file is known by its content, and a member or sheet by its name within that."""
         return value_digest(self.sha256, self.table.name.partition("/")[2])[:12]
+
+    @property
+    def headings(self) -> dict[str, str]:
+        """Our name of each column that is read, and the file's."""
+        columns = {name: places for name, places in self.roles.columns.items() if name != "alias"}
+        if self.roles.exercises:
+            columns["exercise"] = [one.scores[-1] for one in self.roles.exercises]
+            columns |= {"time": times} if (times := [e.time for e in self.roles.exercises if e.time]) else {}
+        header = self.table.header
+        return {name: in_words(dict.fromkeys(header[p] for p in found), 3) for name, found in columns.items()}
 
 
 def open_logs(
@@ -46,18 +60,28 @@ def open_logs(
     logs, refusals = [], []
     for path, digest in sorted(files, key=lambda file: (-file[0].stat().st_size, file[1])):
         try:
-            logs += [Log(*found, digest) for found in opener.each(path, recognised)]
+            logs += [Log(*found, digest, path) for found in opener.each(path, recognised)]
         except DataError as refusal:
             refusals.append(refusal)
     if refusals:
-        raise refusals[0] if len(refusals) == 1 else combined(map(str, refusals))
+        raise combined(map(str, refusals), [path.name for path, _ in files]) if refusals[1:] else refusals[0]
     return logs
 
 
-def combined(refusals: Iterable[str]) -> DataError:
-    messages = sorted(set(refusals))
+def combined(refusals: Iterable[str], names: Iterable[str]) -> DataError:
+    """Each cause once, however many of the files with these names have it."""
+    name = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+    by_cause = defaultdict[str, list[str]](list)
+    for message in sorted(set(refusals)):
+        by_cause[re.sub(r'"[^"]*"|\d[\d,.]*', "", name.sub("", message))].append(message)
+    messages = []
+    for first, *alike in by_cause.values():
+        others = {found: None for one in alike for found in name.findall(one)[:1] if found not in first}
+        messages.append(first + (f". The same goes for {in_words(others, 3)}" if others else ""))
     lines = "".join(f"\n  {message}" for message in [*messages[:5], "..."][: len(messages)])
-    return DataError(f"{len(messages)} files were refused:{lines}" if messages[1:] else messages[0])
+    return DataError(
+        f"files were refused for {len(messages)} reasons:{lines}" if messages[1:] else messages[0]
+    )
 
 
 def _digest(path: Path) -> str:

@@ -6,18 +6,23 @@ from collections import Counter
 from fnmatch import fnmatch
 from math import ceil
 from posixpath import splitext
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from prereqflow import db
 from prereqflow.sources.logs import Log
+from prereqflow.sources.rejects import Count
+from prereqflow.sources.students import holds_names, numbers_rows
 from prereqflow.sources.work import Work
 
 logger = logging.getLogger(__name__)
 
 # The lists that a roll-up gathers cannot spill to disk, so it takes about this many rows at a time.
 _BATCH_ROWS = 1_500_000
+_TELLING_ROWS = 30_000
+RETRY = "a later attempt at a step"
 _NUMBERED_QUESTION = r"(?i)q(uestion)?\.? ?\d+( ?/.*)?"
 # A query that finds a doubt gives its course term, its kind, the two files, and any figures.
 _ELSEWHERE = "{one} and {other} give the same students the same exercises at other times. "
@@ -32,14 +37,17 @@ _QUESTIONS = {
     'or "classes" if each numbers its own students',
     "quizzes": _ELSEWHERE + 'Set overlaps = "attempts" if they are further attempts, '
     "or give each quiz's questions names of their own, in the log and in the Q-matrix",
+    "aliases": "{student} and {alias} in {one} could both name the student, but they disagree on {0:,} of "
+    'them. Name the right one, as in columns = {{ student = "..." }}',
     "names": "lines {0} and {1} of {one} have the same name and no id. If they are two students, add a "
     'column student_id; if they are attempts by one, set overlaps = "attempts"',
 }
 
 
-def merge(work: Work, has_bad_rows: bool) -> tuple[dict[int, Counter[str]], dict[int, str]]:
+def merge(work: Work, counts: list[Count]) -> tuple[dict[int, Counter[str]], dict[int, str]]:
     """Make the view `steps`. By course term, give the rows that became no step, and any open question."""
     is_one_file, overlaps = len(work.logs) == 1, work.source.overlaps
+    has_bad_rows = any(count.is_bad for count in counts)
     work.create("view", "steps/sound", has_bad_rows=has_bad_rows, is_one_file=is_one_file)
     # Only a step with several rows needs a closer look. Sorting finds them far sooner than a `group by`.
     hashes = np.sort(work.connection.execute("select step_hash from sound").fetchnumpy()["step_hash"])
@@ -55,12 +63,37 @@ def merge(work: Work, has_bad_rows: bool) -> tuple[dict[int, Counter[str]], dict
         roll_up = db.query("steps/roll_up", batch=batch, batches=batches, by_file=overlaps == "attempts")
         work.run(f"{'insert into rolled_up' if batch else 'create table rolled_up as'} {roll_up}")
     unordered = _unordered_terms(work)
-    work.create("view", "steps/steps", is_crowded=batches, unordered=unordered)
-    left_out = {term: Counter[str]() for term in unordered}
+    work.create("view", "steps/every_step", is_crowded=batches, unordered=unordered)
+    left_out = {term: Counter[str]() for term in unordered} | _drop_retries(work, counts)
     if batches or has_bad_rows:
         for term, reason, rows in work.rows("steps/left_out", is_crowded=batches, has_bad_rows=has_bad_rows):
             left_out.setdefault(term, Counter())[reason] += rows
     return left_out, _questions(work, is_crowded=batches > 0)
+
+
+def _drop_retries(work: Work, counts: list[Count]) -> dict[int, Counter[str]]:
+    """Make the view `steps`, and count by course term the retries that it leaves out."""
+    rows, rule = Counter[int](), work.source.retries
+    for count in counts:
+        rows[count.term_id] += 0 if count.reason else count.rows
+    long = [log.roles for log in work.logs if log.roles.format.name == "long"]
+    work.choices["has_retries"] = has_retries = any(roles.format.has_retries for roles in long)
+    terms = [term for term in rows if rule == "drop" or (has_retries and not rule)]
+    if not (terms or rule) and any(roles.columns.keys() & {"time", "position", "attempt"} for roles in long):
+        # Some of the students are enough to tell.
+        ones_in = "".join(f"when {term} then {1 + n // _TELLING_ROWS} " for term, n in rows.items())
+        sample = db.query("steps/attempts", wanted=f"hash(student) % case term_id {ones_in} end = 0")
+        terms = [term for (term,) in work.rows("steps/retried", attempts=sample)] if rows else []
+    if not terms:
+        work.run("create view steps as from every_step")
+        return {}
+    work.create("table", "steps/attempts", wanted=f"term_id in {terms}")
+    work.run(
+        f"create view steps as from every_step where term_id not in {terms} "
+        "union all select * exclude (score_before, is_again) from attempts where not is_again"
+    )
+    dropped = work.run("select term_id, count(*) from attempts where is_again group by all")
+    return {term: Counter({RETRY: retries}) for term, retries in dropped}
 
 
 def _precedence(names: list[str], patterns: tuple[str, ...]) -> dict[str, int]:
@@ -90,10 +123,33 @@ def _questions(work: Work, is_crowded: bool) -> dict[int, str]:
         doubts += work.rows("steps/doubts") if is_crowded else []
     if named and work.source.overlaps != "attempts":
         doubts += work.rows("steps/same_name", files=named)
+    doubts += _aliases(work) if "alias" in work.texts else []
     return {
-        term: _QUESTIONS[kind].format(*figures, one=work.name(one), other=work.name(other))
+        term: _QUESTIONS[kind].format(
+            *figures, one=work.name(one), other=work.name(other), **_headings(work.logs[one])
+        )
         for term, kind, one, other, *figures in doubts
     }
+
+
+def _aliases(work: Work) -> list[Any]:
+    numbered, shared = [-1], [-1]
+    for number, log in enumerate(work.logs):
+        if "alias" in (columns := log.roles.columns):
+            if numbers_rows(log.table, columns["student"][0]):
+                numbered.append(number)
+            elif holds_names(log.table, columns["alias"][0]):
+                shared.append(number)
+    # The same student may be in two classes' files under two numbers.
+    return (
+        []
+        if work.source.overlaps == "classes"
+        else work.rows("steps/aliases", numbered=numbered, shared=shared)
+    )
+
+
+def _headings(log: Log) -> dict[str, str]:
+    return {name: f'"{log.table.header[places[0]]}"' for name, places in log.roles.columns.items()}
 
 
 def _has_names_alone(log: Log) -> bool:

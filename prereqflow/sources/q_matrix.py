@@ -20,6 +20,7 @@ from prereqflow.sources.table import NoTable, Rows, Table, read_first
 logger = logging.getLogger(__name__)
 
 COLUMNS = {name: LONG.columns[name] for name in ("exercise", "hierarchy", "step", "skill")}
+COLUMNS["skill"] = (*COLUMNS["skill"], "tags")
 COLUMNS["value"] = ("value", "required", "q", "tagged")
 _POINTS = rf"{FULL_MARKS}|points?|pts|marks?|max|weight|difficulty"
 # Hierarchy, exercise, step and a cell of skills; each is empty where the file has none.

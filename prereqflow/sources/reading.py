@@ -1,7 +1,9 @@
 """The one path from recognised logs to steps: load, decide, convert, merge."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 from prereqflow import db
 from prereqflow.sources import scales
@@ -10,6 +12,7 @@ from prereqflow.sources.dates import read_times
 from prereqflow.sources.load import load
 from prereqflow.sources.merge import merge
 from prereqflow.sources.names import MISSING
+from prereqflow.sources.order import Doubt
 from prereqflow.sources.rejects import NOT_GRADED, Count
 from prereqflow.sources.work import Work
 
@@ -44,7 +47,18 @@ def read(work: Work, *, any_scale: bool = False) -> Reading:
         stage(work, times, "range")
     counts = [Count(*row) for row in work.rows("staging/counts")]
     terms = {c.term_id: (c.course, c.term or "") for c in counts if c.reason in (None, NOT_GRADED)}
-    merged_away, doubts = merge(work, any(count.is_bad for count in counts))
+    merged_away, doubts = merge(work, counts)
     questions = {terms[number]: doubt for number, doubt in doubts.items()}
     questions |= {name: question for name in found if (question := scales.question(work, found[name]))}
+    for log in work.logs:
+        for doubt in filter(partial(_matters, work), log.roles.doubts):
+            questions = dict.fromkeys(terms.values(), doubt.question) | questions
+    work.choices["columns"] = sorted(
+        {json.dumps(log.headings) for log in work.logs if not log.roles.exercises}
+    )
     return Reading(dates_decide, found, counts, terms, merged_away, questions, work.choices)
+
+
+def _matters(work: Work, doubt: Doubt) -> bool:
+    is_answered = doubt.is_of_students and work.source.overlaps == "classes"
+    return not is_answered and (doubt.matters_alone or len(work.logs) > 1)

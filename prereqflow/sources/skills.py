@@ -1,5 +1,6 @@
 """From cells that name skills to lists of skills. No name is split, merged or dropped on a guess."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -71,7 +72,10 @@ def _unescaped(text: str) -> str:
 def _separator(names: set[str], source: str) -> str | None:
     """The mark between skills, if every piece is a skill elsewhere. Lesser evidence is a question."""
     alone = set(map(loose, names))
-    for mark in ";|,":
+    others = {
+        run.strip() or " " for name in names for run in re.findall(r"(?<=[^\W_])[\W_]+(?=[^\W_])", name)
+    }
+    for mark in [*";|,", *sorted(others - {*";|,"}, key=lambda mark: (mark == " ", mark))]:
         pieces = {
             name: {loose(p) for p in name.split(mark)} - {""}
             for name in sorted(names)
@@ -79,15 +83,20 @@ def _separator(names: set[str], source: str) -> str | None:
         }
         joined = {name: parts for name, parts in pieces.items() if len(parts) > 1}
         uses = Counter(piece for parts in pieces.values() for piece in parts)
+        are_numbers = all(piece.isdecimal() for piece in uses)
         is_plain = len(pieces) == len(names) and all(parts <= alone for parts in joined.values())
-        if joined and is_plain and mark != ",":
+        if joined and (
+            (is_plain and (mark in ";|" or (mark == "_" and are_numbers))) or (mark == " " and are_numbers)
+        ):
             return mark
         for name, parts in joined.items():
             shared = [uses[piece] > 1 for piece in parts]
-            if all(shared) or (any(shared) and mark != ","):
+            # Names are full of other marks, so only pieces that are skills themselves make those a doubt.
+            if (all(shared) or (any(shared) and mark != ",")) if mark in ";|," else parts <= alone:
                 raise DataError(
                     f'"{name}" in {source} may be one skill or {len(parts)}; '
-                    f'set skill_separator = "{mark}" if that separates skills, or "~~" if it does not'
+                    f"set skill_separator = {json.dumps(mark, ensure_ascii=False)} if that separates skills, "
+                    'or "~~" if it does not'
                 )
     return None
 

@@ -15,9 +15,11 @@ import duckdb
 from prereqflow import db
 from prereqflow.digests import value_digest
 from prereqflow.errors import DataError, PrereqflowError, TooLittleData, TransientError, UsageError
+from prereqflow.settings.reading import SKILL_LEVELS
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import buckets, rejects
 from prereqflow.sources.columns import choose_model
+from prereqflow.sources.describe import describe, skills_advice
 from prereqflow.sources.files import find_logs, signature
 from prereqflow.sources.logs import Log, combined, open_logs
 from prereqflow.sources.q_matrix import read_q_matrix
@@ -39,6 +41,8 @@ class Ingested:
     rows_left_out: dict[str, int]
     # Course terms that a refused file or an open question stops, as (course, term, why). Not in `terms`.
     refused: list[tuple[str, str, str]] = field(default_factory=list)
+    # How it was read, in a line.
+    description: str = ""
 
 
 def ingest(
@@ -58,16 +62,20 @@ def ingest(
         q_matrix = read_q_matrix(source)
         copies = buckets.download(buckets.find_objects(source), scratch) if files is None else []
         logs = open_logs([*paths, *copies], source, q_matrix, scratch, secret)
-        _require_skills([] if q_matrix else logs)
+        _require_skills([] if q_matrix else logs, source.skills_from)
         with db.workspace(scratch / "work", reads=paths) as connection:
             work = Work(connection, logs, q_matrix, source, scratch)
             return _ingest(work, (reader or read)(work))
 
 
-def _require_skills(logs: list[Log]) -> None:
-    for name, roles in ((log.table.name, log.roles) for log in logs if not log.roles.names_skills):
-        choose_model(name, roles.kc_models, None)  # Asks for one, if there are several.
-        raise UsageError(f"{name} names no skills; give a Q-matrix with --q-matrix, or map a skill column")
+def _require_skills(logs: list[Log], skills_from: str | None) -> None:
+    for log in logs:
+        has_units = log.roles.levels or "hierarchy" in log.roles.columns
+        if skills_from == "unit" and not has_units:
+            raise UsageError(f"{log.table.name} names no units; {skills_advice(log, len(logs))}")
+        if skills_from not in SKILL_LEVELS and not log.roles.names_skills:
+            choose_model(log.table.name, log.roles.kc_models, None)  # Asks for one, if there are several.
+            raise UsageError(f"{log.table.name} names no skills; {skills_advice(log, len(logs))}")
 
 
 @contextmanager
@@ -116,7 +124,8 @@ def _ingest(work: Work, reading: Reading) -> Ingested:
         work.run("create or replace view steps as from sorted")
     wanted = sorted((name, number) for number, name in reading.terms.items() if name not in refused)
     terms = [_write(work, reading, number, by_term[number]) for _, number in wanted]
-    return Ingested(terms, dict(unplaced), [(*name, why) for name, why in sorted(refused.items())])
+    stopped = [(*name, why) for name, why in sorted(refused.items())]
+    return Ingested(terms, dict(unplaced), stopped, describe(work, terms))
 
 
 def _write(work: Work, reading: Reading, number: int, counts: list[Count]) -> TermSteps:
@@ -155,5 +164,5 @@ def _refused(work: Work, reading: Reading) -> dict[CourseTerm, str]:
             is_known &= is_clear and all(term for _, term in fed)
             refused = dict.fromkeys(fed or [("", str(file))], why) | refused
     if refused and not (is_known and set(reading.terms.values()) - refused.keys()):
-        raise combined(refused.values())
+        raise combined(refused.values(), [log.table.name for log in work.logs])
     return refused

@@ -9,14 +9,16 @@ from typing import Any
 
 from prereqflow import db
 from prereqflow.errors import DataError
+from prereqflow.settings.reading import ReadSettings
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import columns as header
 from prereqflow.sources import rejects
+from prereqflow.sources.formats import LONG
 from prereqflow.sources.logs import Log, open_logs
-from prereqflow.sources.names import in_words
 from prereqflow.sources.q_matrix import COLUMNS, QMatrix, is_q_matrix, read_q_matrix
 from prereqflow.sources.reading import read
 from prereqflow.sources.scales import lack_a_scale
+from prereqflow.sources.suggest import as_mapping, suggest_columns
 from prereqflow.sources.table import NoTable, Table, read_first
 from prereqflow.sources.work import Work
 
@@ -35,6 +37,7 @@ class Survey:
     steps: int = 0
     correct_first_attempts: int | None = 0
     mean_score: float | None = None
+    ordered: bool = False
     kc_model: str | None = None
     skills: int | None = None
     tagged_steps: int | None = None
@@ -71,6 +74,18 @@ def survey(source: SourceSettings) -> Survey:
     return replace(whole, name=source.paths[0].name if source.paths else whole.name, parts=parts)
 
 
+def suggest_mapping(path: Path, q_matrix: Path | None) -> dict[str, str]:
+    """The required columns that a table lacks by name, each with the one that it must be, or else "..."."""
+    tags = read_q_matrix(ReadSettings(q_matrix=q_matrix))
+
+    def suggest(table: Table) -> dict[str, str]:
+        if tags and sum(bool(tags.find(heading)) for heading in table.header) > 1:
+            return {"student": "..."}  # A gradebook.
+        return as_mapping(suggest_columns(table, header.find_columns(table, LONG.columns), tags))
+
+    return read_first(path, header.keys_of(LONG.columns), suggest, None)
+
+
 def _survey_q_matrix(table: Table) -> Survey:
     if not is_q_matrix(table):
         raise NoTable(f"{table.name} is not a Q-matrix")
@@ -79,12 +94,13 @@ def _survey_q_matrix(table: Table) -> Survey:
 
 
 def _survey(logs: list[Log], q_matrix: QMatrix | None, source: SourceSettings, scratch: Path) -> Survey:
-    has_skills = q_matrix or all(log.roles.names_skills for log in logs)
+    has_skills = q_matrix or source.skills_from or all(log.roles.names_skills for log in logs)
     unknown: dict[str, Any] = {} if has_skills else {"skills": None, "tagged_steps": None}
     with db.workspace(scratch / "work", reads=source.paths[:1]) as connection:
         reading = read(Work(connection, logs, q_matrix, source, scratch), any_scale=True)
         result = connection.sql(db.query("staging/survey"))
         figures = dict(zip(result.columns, result.fetchall()[0], strict=True))
+        figures["ordered"] = connection.sql(db.query("steps/ordered", steps="steps")).fetchall()[0][1]
     if cut := [count for count in reading.counts if count.reason == rejects.CUT_OFF]:
         raise DataError(rejects.refusal(logs[cut[0].file].table.name, cut, 1, Path()))
     scales, by_rule = [one for found in reading.scales.values() for one in found], defaultdict(set)
@@ -96,8 +112,6 @@ def _survey(logs: list[Log], q_matrix: QMatrix | None, source: SourceSettings, s
     left_out = rejects.by_reason(reading.counts)
     del left_out[rejects.NOT_GRADED]
     table, roles = logs[0].table, logs[0].roles
-    scored = [one.scores[-1] for one in roles.exercises]
-    places = roles.columns | {"exercise": scored or roles.columns["exercise"]}
     return Survey(
         name=table.name,
         format=", ".join(dict.fromkeys(log.roles.format.name for log in logs)),
@@ -111,8 +125,6 @@ def _survey(logs: list[Log], q_matrix: QMatrix | None, source: SourceSettings, s
         ],
         questions=sorted(set(reading.questions.values())),
         rows_left_out=dict(left_out),
-        columns={
-            name: in_words(dict.fromkeys(table.header[p] for p in found), 3) for name, found in places.items()
-        },
+        columns=logs[0].headings,
         **figures | unknown,
     )

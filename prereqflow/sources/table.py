@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import tempfile
+import uuid
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,13 +18,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from prereqflow.errors import DataError
-from prereqflow.sources import delimited
+from prereqflow.sources import delimited, reshape
 from prereqflow.sources.names import MISSING, clean, column_key
 from prereqflow.sources.unpack import Unpacker, open_bytes
 
 logger = logging.getLogger(__name__)
 
-MAX_COLUMNS, MAX_HEADER_ROW, _SAMPLE_ROWS = 16_384, 50, 200
+MAX_COLUMNS, MAX_HEADER_ROW, _SAMPLE_ROWS, _HEAD_ROWS = 16_384, 50, 200, 3000
 _SEPARATORS = "\t,;|"
 _NO_ROW = re.compile(r"(#|```)[^\t]*\t*|(\t(-|%|[(\[].*[)\]])?)+")
 T = TypeVar("T")
@@ -44,6 +45,9 @@ class Table:
     # The first rows that are not blank, cleaned, and how many cells a sound row has at least.
     sample: list[list[str]] = field(default_factory=list)
     fewest_cells: int = 0
+    above: list[list[str]] = field(default_factory=list)  # the rows over the header that are as wide
+    head: pa.Table | None = None  # more rows than the sample, for `cells`
+    _cells: dict[int, list[str]] = field(default_factory=dict)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -53,6 +57,14 @@ class Table:
         """The sample's filled cells in one column."""
         return [cells[place] for cells in self.sample if cells[place] not in MISSING]
 
+    def cells(self, place: int) -> list[str]:
+        """One column of the first few thousand rows, with "" where a cell is missing."""
+        if place not in self._cells:
+            cells = self.head[str(place)].to_pylist() if self.head else []
+            filled = {cell: clean(cell) for cell in set(cells) if cell and cell not in MISSING}
+            self._cells[place] = [filled.get(cell, "") for cell in cells]
+        return self._cells[place]
+
     def parse(self, line: int, block: str | pa.RecordBatch, places: Sequence[int]) -> pa.Table:
         """A block's text at `places`, under their numbers, with each row's `line` and count of `cells`."""
         if isinstance(block, str):
@@ -61,13 +73,13 @@ class Table:
         columns = {str(place): as_text(block.column(place)) for place in places}
         return pa.table(columns | {"line": np.arange(line, line + len(block)), "cells": counts})
 
-    def rows(self, most: int | None = None) -> Iterator[tuple[int, int, list[str]]]:
-        """The line, count of cells and clean cells of each row that is not blank, up to `most` a block."""
-        for first, block in self.blocks():
-            table = self.parse(first, block, range(len(self.header)))[:most]
-            for *cells, line, count in zip(*(column.to_pylist() for column in table.columns), strict=True):
-                if any(cells := [clean(cell) if cell else "" for cell in cells]):
-                    yield line, count, cells
+    def rows(self) -> Iterator[tuple[int, int, list[str]]]:
+        """The line, count of cells and clean cells of each row that is not blank."""
+        for table in self.parsed():
+            yield from _filled_rows(table)
+
+    def parsed(self) -> Iterator[pa.Table]:
+        return (self.parse(first, block, range(len(self.header))) for first, block in self.blocks())
 
     @cached_property
     def whole_rows(self) -> Rows:
@@ -82,6 +94,12 @@ class Table:
             if cells != self.header and not _NO_ROW.fullmatch("\t".join(cells)):
                 rows.append((line, cells))
         return rows
+
+
+def _filled_rows(table: pa.Table) -> Iterator[tuple[int, int, list[str]]]:
+    for *cells, line, count in zip(*(column.to_pylist() for column in table.columns), strict=True):
+        if any(cells := [clean(cell) if cell else "" for cell in cells]):
+            yield line, count, cells
 
 
 @dataclass(frozen=True)
@@ -120,6 +138,10 @@ def _open_table(name: str, path: Path, opener: Opener) -> Table:
     if not (encoding := opener.encoding or delimited.text_encoding(path)):
         raise DataError(f"{name} is not a table; give CSV, tab-separated text, Parquet or xlsx")
     start = next(delimited.read_blocks(path, encoding, name), (1, ""))[1]
+    if reshaped := reshape.reader_of(start):
+        blocks = delimited.read_blocks(path, encoding, name)
+        lines_of = (line for _, text in blocks for line in text.removesuffix("\n").split("\n"))
+        return _open_table(name, _as_parquet(name, reshaped(name, lines_of), opener.folder), opener)
 
     def below(lines: int) -> Iterator[tuple[int, str]]:
         for first, text in delimited.read_blocks(path, encoding, name):
@@ -128,9 +150,24 @@ def _open_table(name: str, path: Path, opener: Opener) -> Table:
     first_line, _, rest = start.partition("\n")
     if first_line in opener.seen and rest.strip():
         return replace(opener.seen[first_line], name=name, blocks=partial(below, 1))
-    separator, lines, header = _find_header(name, start, opener.known)
-    table = _sampled(Table(name, header, partial(below, lines), separator))
+    separator, lines, header = _find_header(name, start, set(opener.known))
+    table = Table(name, header, partial(below, lines), separator)
+    if lines > 1:
+        over = table.parse(1, "\n".join(start.split("\n", lines)[: lines - 1]) + "\n", range(len(header)))
+        table = replace(table, above=[cells for *_, cells in _filled_rows(over)])
+    table = _sampled(table)
     return opener.seen.setdefault(first_line, table) if lines == 1 and table.sample else table
+
+
+def _as_parquet(name: str, rows: Iterator[reshape.Row], folder: Path) -> Path:
+    batches = [
+        pa.table({key: as_text([row[key] for row in batch]) for key in batch[0]})
+        for batch in iter(lambda: list(islice(rows, 1 << 16)), [])
+    ]
+    if not batches:
+        raise NoTable(f"{name} holds no response")
+    pq.write_table(pa.concat_tables(batches), path := folder / uuid.uuid4().hex)
+    return path
 
 
 def as_text(values: pa.Array | Sequence[object]) -> pa.Array:
@@ -171,12 +208,14 @@ def _parquet_blocks(name: str, path: Path) -> Iterator[tuple[int, pa.RecordBatch
         raise DataError(f"{name} is a cut-off or damaged Parquet file; export or copy it again") from None
 
 
-def _find_header(name: str, text: str, known: Collection[str]) -> tuple[str, int, list[str]]:
+def _find_header(name: str, text: str, known: set[str]) -> tuple[str, int, list[str]]:
     """The separator, the header's last line, and its cells: the row with most known names, or a full one."""
     if not text.strip():
         raise NoTable(f"{name} is empty")
     if re.match(r'\s*(<[!?a-zA-Z]|\{\s*["\n]|\[\s*[{\n])', text):
-        raise DataError(f"{name} is JSON, XML or a web page; export the table as CSV")
+        raise DataError(
+            f"{name} is JSON, XML or a web page; export the table as CSV, or give xAPI statements"
+        )
 
     def best(separator: str, most: int) -> tuple[tuple[int, int, int], int, str, str, int]:
         start = "\n".join(text.split("\n", 10 * most)[: 10 * most])
@@ -189,14 +228,17 @@ def _find_header(name: str, text: str, known: Collection[str]) -> tuple[str, int
         }
         rows = {n: list(map(column_key, line.split(separator))) for n, line in bare.items()}
         usual, agreeing = Counter(map(len, rows.values())).most_common(1)[0]
+        uses = Counter(cell for keys in set(map(tuple, rows.values())) for cell in enumerate(keys))
 
         def rank(number: int) -> tuple[int, int, bool]:
             keys = rows[number]
-            names = sum(key in known or re.sub(r"(points|score)\d+$", r"\1", key) in known for key in {*keys})
+            # A number is a name only by chance, and so is a word that recurs below, as an exercise's does.
+            words = {key for place, key in enumerate(keys) if uses[place, key] == 1 and not key.isdecimal()}
+            names = sum(key in known or re.sub(r"(points|score)\d+$", r"\1", key) in known for key in words)
             last = len("\t".join(keys).rstrip().split("\t"))
             last += number == 0 and last == len(keys) == usual - 1 > 2  # As R writes it.
             # One known word proves little: `correct` is also a score, and `Course` also starts a title.
-            return names * (names > 1), min(last, usual), next(filter(None, keys), "") in known
+            return names * (names > 1), min(last, usual), next(filter(None, keys), "") in words & known
 
         row = max(rows, key=rank)
         line = row + 1 + "".join(lines[: row + 1]).count("\v")
@@ -216,7 +258,12 @@ def _find_header(name: str, text: str, known: Collection[str]) -> tuple[str, int
 
 
 def _sampled(table: Table) -> Table:
-    rows, width = list(islice(table.rows(2 * _SAMPLE_ROWS), _SAMPLE_ROWS)), len(table.header)
+    rows, width, head = list[tuple[int, int, list[str]]](), len(table.header), None
+    for block in table.parsed():
+        head = head if rows else block[:_HEAD_ROWS]
+        rows += islice(_filled_rows(block[: 2 * _SAMPLE_ROWS]), _SAMPLE_ROWS - len(rows))
+        if len(rows) == _SAMPLE_ROWS:
+            break
     if len({cells[0] for _, count, cells in rows if count == width + 1}) == len(rows) > 2:
         return _sampled(replace(table, header=["", *table.header]))  # R gives its row names no heading.
     # A row that has lost a cell would be read from the wrong columns. But editors drop the empty cells from
@@ -231,4 +278,8 @@ def _sampled(table: Table) -> Table:
         width -= 1
     # pandas makes up a name for its index.
     header = [re.sub(r"^(Unnamed: \d+|__index_level_\d+__)$", "", clean(name)) for name in table.header]
-    return replace(table, header=header, sample=[cells for *_, cells in rows], fewest_cells=width)
+    if head:
+        is_filled = sum(head[place].is_valid().to_numpy() for place in range(len(header))) > 1
+        head = head.filter(is_filled & (head["cells"].to_numpy() >= width))
+    sample = [cells for *_, cells in rows]
+    return replace(table, header=header, sample=sample, fewest_cells=width, head=head, _cells={})

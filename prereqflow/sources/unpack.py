@@ -22,7 +22,8 @@ from prereqflow.sources.names import clean
 # The largest KDD Cup file unpacks to under 6 GB, and logs shrink 10 to 100 times.
 MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO = 50 * 10**9, 500
 # The last seven cannot be read, but may well be logs, so they are refused by name and not passed over.
-_SUFFIXES = ".csv .tsv .tab .txt .parquet .pq .xlsx .xlsm .gz .tgz .tar .zip .xls .ods .7z .rar .bz2 .xz .zst"
+_SUFFIXES = ".csv .tsv .tab .txt .jsonl .ndjson .parquet .pq .xlsx .xlsm .gz .tgz .tar .zip"
+_SUFFIXES += " .xls .ods .7z .rar .bz2 .xz .zst"
 _OTHER_KINDS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as xlsx or CSV",
     rb"%PDF": "a PDF; export the table as CSV",

@@ -29,12 +29,7 @@ select
         row_id as position,
         coalesce(whole_number(row_id)::varchar, row_id) as row_id,
         if(is_missing(responses.skill) or contains(skill_id, '_'), named_lists.skill, responses.skill)
-            as skill,
-        case
-        -- Scaffolding is shown only after a wrong answer or a request for help.
-            when try_cast(original as double) = 0 then 'a scaffolding question'
-            when answer_type ilike 'open_response' then 'an open response, which is always marked correct'
-        end as left_out
+            as skill
     )
 from responses
 left join named_lists using (skill_id)

@@ -19,17 +19,24 @@ case
 end;
 
 create macro clock_pattern() as
-'(?i)T?(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)[ \x{202f}]?(?:([ap])\.?m\.?)? ?(z|utc|gmt)? ?([+-]\d\d:?\d?\d?)?'
-|| '(?: (?-i:[A-NP-Z][A-Z]{1,2}T)$)?';
+'(?i)T?(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)[ \x{202f}]?(?:([ap])\.?[ \x{202f}]?m\b\.?)?'
+|| ' ?(z|utc|gmt)? ?([+-]\d\d?:?\d?\d?)?(?: (?-i:[A-NP-Z][A-Z]{1,2}T)$)?';
 
 -- What is left of a written time without its time of day.
 create macro day_part(cell) as trim(regexp_replace(cell, clock_pattern(), ' '), ' ,');
 
 create macro clock_part(cell) as regexp_extract(cell, clock_pattern(), ['digits', 'half', 'utc', 'east']);
 
+-- A time in another language is read once for each hour, in Python.
+create macro hour_part(cell) as regexp_replace(cell, '(\d):\d\d(:\d\d([.,]\d+)?)?', '\1:00');
+
+create macro past_the_hour(cell) as
+('0:' || coalesce(nullif(regexp_extract(cell, '\d:(\d\d(:\d\d)?)', 1), ''), '00'))::interval;
+
 create macro written_time(day, clock) as
 iso_time(concat(
     day || ' ', coalesce(nullif(replace(clock.digits, ',', '.'), ''), '0:00'),
-    if(len(clock.digits) < 6, ':00', ''), if(clock.utc <> '' and clock.east = '', 'Z', clock.east)
+    if(len(clock.digits) < 6, ':00', ''),
+    if(clock.utc <> '' and clock.east = '', 'Z', regexp_replace(clock.east, '([+-])(\d\b)', '\10\2'))
 ))
 + to_hours(if(lower(clock.half) = 'p', 12, 0) - if(clock.half <> '' and clock.digits like '12:%', 12, 0));

@@ -10,8 +10,9 @@ timed as (
         {% elif times == "written" %}
             *,
             coalesce(
-                iso_time(time), written_time(day, clock_part(time)),
-                try_strptime(time, '%Y%m%dT%H%M%S'), numeric_time(plain_number(replace(time, ',', '.')))
+                iso_time(time), local_hour::timestamp + past_the_hour(time),
+                written_time(day, clock_part(time)), try_strptime(time, '%Y%m%dT%H%M%S'),
+                numeric_time(plain_number(replace(time, ',', '.')))
             ) as local_time
         {% else %}
             *, {{ "iso_time(time)" if times == "iso" else "time" }} as local_time
@@ -21,7 +22,17 @@ timed as (
 
 named as (
     select
-        * exclude (course, term),
+        * exclude (course, term, left_out),
+        case
+            when left_out is not null then left_out
+            {% if has_flags %}
+                -- Scaffolding is shown only after a wrong answer or a request for help.
+                when not yes_or_no(original) or yes_or_no(scaffold) then 'a scaffolding question'
+                when answer_type ilike '%open_response'
+                    then 'an open response, which is always marked correct'
+                when yes_or_no(lecture) then 'a lecture'
+            {% endif %}
+        end as left_out,
         coalesce(own_course, {{ course }}) as course,
         coalesce(
             own_term,
@@ -31,7 +42,13 @@ named as (
             {{ "null" if calendar else term }}
         ) as term,
         coalesce(own_hierarchy || ' / ' || exercise, given_name, exercise) as problem,
-        coalesce(given_skills, own_skills, '') as skills,
+        {% if skills_from == "exercise" %}
+            coalesce(problem, '') as skills,
+        {% elif skills_from in ("unit", "file") %}
+            coalesce(own_hierarchy, '') as skills,
+        {% else %}
+            coalesce(given_skills, own_skills, '') as skills,
+        {% endif %}
         if(score_is_fraction is null, plain_number(score), score_value) as amount,
         coalesce(score_is_fraction, false) or not is_free_form as is_fraction,
         coalesce(max_score_value, plain_number(max_score)) as maximum

@@ -8,6 +8,8 @@ create macro whole_number(cell) as coalesce(
     try_cast(cell as bigint), try_cast(regexp_replace(cell, '[, .](\d{3})|,0+$', '\1', 'g') as bigint)
 );
 
+create macro yes_or_no(cell) as coalesce(try_cast(cell as double) <> 0, try_cast(cell as boolean));
+
 create macro small_number(cell) as try_cast(whole_number(cell) as integer);
 
 -- The skills of a row have tabs between them.

@@ -27,6 +27,12 @@ scaled as (
             when left_out is not null then left_out
             when flaw = 1 then null
             when student in ({{ headings }}) or flaw = 2 then note
+            {% if labels %}
+                when
+                    list_contains({{ labels }}, coalesce(student, exercise))
+                    and (student || exercise is not null or coalesce(skill, time::varchar) is null)
+                    then note
+            {% endif %}
             when flaw > 0 or (student is not null and problem is not null) then null
             when problem is null and regexp_full_match(coalesce(student, 'total'), '{{ summary }}') then note
             when problem is null and is_missing(score) then 'no exercise and no score'
@@ -66,6 +72,7 @@ checked as (
 
 select
     file, line, student, problem, skills, row_id,
+    {% if has_alias %}alias,{% endif %}
     -- Enums are written far sooner than text.
     grain::enum('step', 'transaction', 'response') as grain,
     course::course_name as course, term::term_name as term,

@@ -4,8 +4,8 @@ with labelled as (
         *,
         -- A row without a student may be labelled in any of its other cells.
         coalesce(student, label) as title,
-        regexp_matches(title, '(^|~~)({{ full_marks }})(~~|$)') as is_full_marks,
-        is_full_marks or regexp_matches(title, '(^|~~)({{ summary }})(~~|$)') as is_summary,
+        row_kind = 2 or regexp_matches(title, '(^|~~)({{ full_marks }})(~~|$)') as is_full_marks,
+        is_full_marks or row_kind = 1 or regexp_matches(title, '(^|~~)({{ summary }})(~~|$)') as is_summary,
         -- Such as Canvas's row of posting policies, and its test student.
         (student is null and not regexp_matches(score, '\d')) or contains(label, 'Student, Test') as is_note
     from cells
@@ -19,7 +19,7 @@ marks as (
 )
 
 select
-    labelled.* exclude (title, is_full_marks, is_summary, is_note) replace (
+    labelled.* exclude (title, row_kind, is_full_marks, is_summary, is_note) replace (
         coalesce(max_score, marks.full_mark) as max_score,
         if(max_score is null, 'row', scale_from) as scale_from
     )

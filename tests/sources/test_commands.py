@@ -135,11 +135,11 @@ def test_init_sorts_out_a_folder(tmp_path):
 @pytest.mark.parametrize(
     ("log", "columns"),
     [
-        ("who,what,result\na,e1,1\n", ("who", "what", "result")),
+        ("who,what,result\na,e1,1\n", ("...", "...", "result")),
         ("excercise_no,result,studnet\n11,correct,1\n12,correct,2\n", ("studnet", "excercise_no", "result")),
         ("secret1,e1,1\nsecret2,e1,0\n", ("...", "...", "...")),
     ],
-    ids=["by order", "by name", "no header"],
+    ids=["not by order", "by name", "no header"],
 )
 def test_init_suggests_a_mapping(log, columns):
     assert main(["init", str(save(Path("log.csv"), log))]) == 0
@@ -147,6 +147,22 @@ def test_init_suggests_a_mapping(log, columns):
     assert turn_on("columns").sources[0].columns == dict(
         zip(("student", "exercise", "score"), columns, strict=True)
     )
+
+
+def test_init_leaves_the_method_at_its_default():
+    assert main(["init", str(save(Path("log.csv"), LONG))]) == 0
+
+    assert "method" not in load_settings(SETTINGS).model_fields_set
+
+
+def test_inspect_says_whether_the_work_is_in_order(inspect):
+    timed = "student,exercise,score,time\na,e1,1,2025-01-20\na,e2,1,2025-01-{}\n"
+
+    assert [inspect(log)["ordered"] for log in (timed.format(21), timed.format(20), LONG)] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_init_never_overwrites():
@@ -168,13 +184,13 @@ def test_inspect_says_how_each_scale_was_decided(inspect):
     ]
 
 
-@pytest.mark.parametrize("student", ["student", "who"])
+@pytest.mark.parametrize("student", ["student", "pupil_ref"])
 def test_init_and_inspect_read_a_warehouse(capsys, student):
     with closing(sqlite3.connect("logs.db")) as connection:
         connection.execute(f"create table log as select 'a' {student}, 'e' exercise, 's' skill, 0.5 score")
 
     assert main(["init", "--query", "select * from log", "--database", "logs.db"]) == 0
-    turn_on(*["columns"] * (student == "who"))
+    turn_on(*["columns"] * (student != "student"))
     assert main(["inspect"]) == 0
 
     assert re.search(r"mean score +0.5000\n", capsys.readouterr().out)

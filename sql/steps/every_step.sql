@@ -1,5 +1,5 @@
--- One row per graded step of a course term.
-with every_step as (
+-- One row per graded step of a course term, retries included.
+with whole as (
     select term_id, student, problem, problem_view, step, skills, score, corrects, incorrects, time, position
     from sound
     {% if is_crowded %}
@@ -9,4 +9,4 @@ with every_step as (
     {% endif %}
 )
 
-select * replace (if(term_id in {{ unordered }}, null, position) as position) from every_step
+select * replace (if(term_id in {{ unordered }}, null, position) as position) from whole
