@@ -113,6 +113,10 @@ def _pull(kind: Protection, name: str, frame: pd.DataFrame, cells: Cells, skills
         return cells.practice_spread
     if f"{name}_error" in frame:
         size, power = frame[f"{name}_error"].to_numpy(float, na_value=np.nan), 0.5
+    if kind is P.LOG_ODDS and "mean_score" in frame:
+        # The rarer one outcome is, the further it moves the log-odds.
+        mean = frame["mean_score"].to_numpy(float, na_value=0.5).clip(0.02, 0.98)
+        size = size / np.sqrt(4 * mean * (1 - mean))
     if kind is P.SHARE_OF_MASTERS:
         rates = skills.set_index("skill")["mastery_rate"].fillna(1).clip(0.1)
         students = students * rates[frame["skill_a" if name in _MIRRORS else "skill_b"]].to_numpy()

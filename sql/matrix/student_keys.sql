@@ -1,8 +1,8 @@
 -- One row per student with a response: their number, a digest of their id, and their place in joining.
 select
-    (row_number() over (order by student_id) - 1)::integer as student,
+    (row_number() over (order by students.student_id) - 1)::integer as student,
     md5_number_lower(students.student) as id_digest,
-    row_number() over (order by first_time, student_id) - 1 as joined
+    row_number() over (order by students.first_time, students.student_id) - 1 as joined
 from students
-where student_id in (select scores.student_id from scores)
-order by student_id
+where students.student_id in (select scores.student_id from scores)
+order by students.student_id
