@@ -59,7 +59,7 @@ def soak(kills: int, rng: random.Random) -> int:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_SLOW_IMPORTS)
     for rounds in range(2):
-        write_log("log.csv", responses(STUDENTS + rounds))
+        write_log("log.csv", responses(STUDENTS + kills * 10).head(18 * (STUDENTS + rounds)))
         start = time.monotonic()
         finish(context.Process(target=run))
     duration, moments = time.monotonic() - start, Counter[str]()
@@ -69,7 +69,7 @@ def soak(kills: int, rng: random.Random) -> int:
 
     while moments.total() < kills:
         rounds += 1
-        write_log("log.csv", responses(STUDENTS + rounds))
+        write_log("log.csv", responses(STUDENTS + kills * 10).head(18 * (STUDENTS + rounds)))
         victim = context.Process(target=run)
         victim.start()
         if moments.total() % 2:

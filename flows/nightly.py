@@ -14,6 +14,7 @@ from prereqflow.tasks.sources import (
     conclude,
     deliver,
     holding_sources,
+    known_versions,
     plan,
     plan_course_graphs,
     prepare_run,
@@ -60,9 +61,10 @@ def nightly(
         if not is_our_turn:
             return Cancelled(message="The last run of this deployment is still going.")
         with holding_sources(run):
+            known = known_versions(run)
             terms = plan(run, read_sources(run))
             outcomes = terms.outcomes + fan_out(build_graph, terms.jobs, run.settings.execution)
             courses = plan_course_graphs(run, terms, outcomes)
             outcomes += courses.outcomes + fan_out(build_graph, courses.jobs, run.settings.execution)
-        outcomes += deliver(run)
+        outcomes = deliver(run, outcomes, known)
     return conclude(outcomes)

@@ -18,7 +18,7 @@ from prefect.exceptions import PrefectHTTPStatusError
 from prefect.futures import PrefectFuture
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner
 
-from prereqflow import db
+from prereqflow import db, s3
 from prereqflow.errors import PrereqflowError, UsageError
 from prereqflow.pipeline.faults import private_faults
 from prereqflow.pipeline.job import Job
@@ -51,6 +51,7 @@ def fan_out(build: Build, jobs: list[Job], execution: ExecutionSettings) -> list
 
 @task(name="course term", task_run_name="{job.title}", cache_policy=NO_CACHE, persist_result=False)
 def _attempt(build: Build, job: Job) -> Outcome:
+    s3.set_waits(job.waits)
     try:
         with private_faults("building", job.folder / "flow-error.log"), job.claimed():
             for seconds in _SERVER_WAITS:

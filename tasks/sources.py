@@ -11,17 +11,16 @@ from prefect.client.schemas.objects import State, TaskRun
 
 from prereqflow.errors import PrereqflowError, TransientError, UsageError
 from prereqflow.files import make_private
-from prereqflow.pipeline import reading
+from prereqflow.pipeline import ending, reading
 from prereqflow.pipeline.courses import plan_courses
 from prereqflow.pipeline.faults import private_faults
+from prereqflow.pipeline.feeds import SourceResult
 from prereqflow.pipeline.outcome import Outcome, RunFailed
 from prereqflow.pipeline.plan import Plan, plan_jobs
 from prereqflow.pipeline.run import Run, Source, prepare_run
-from prereqflow.pipeline.supply import Reading
 from prereqflow.progress import heartbeat
-from prereqflow.store.delivery import deliver_tables
+from prereqflow.store.flat import Key
 from prereqflow.store.publish import mend
-from prereqflow.store.querying import flat_tables
 from prereqflow.tasks.caching import run_cached
 from prereqflow.tasks.reporting import attach_outcomes, say
 
@@ -30,6 +29,7 @@ __all__ = [
     "conclude",
     "deliver",
     "holding_sources",
+    "known_versions",
     "plan",
     "plan_course_graphs",
     "prepare_run",
@@ -41,12 +41,12 @@ def holding_sources(run: Run) -> AbstractContextManager[None]:
     return run.private.holding_sources([source.key for source in run.needed_sources])
 
 
-def read_sources(run: Run) -> list[Reading]:
+def read_sources(run: Run) -> list[SourceResult]:
     """Ingest each source that the run needs. One that fails does not stop the others."""
     return [_read(run, source) for source in run.needed_sources]
 
 
-def _read(run: Run, source: Source) -> Reading:
+def _read(run: Run, source: Source) -> SourceResult:
     folder = run.private.source_folder(source.key)
 
     @task(name="source", task_run_name="source", **_retried(run))
@@ -63,14 +63,14 @@ def _read(run: Run, source: Source) -> Reading:
         name = attempt()
         ingested = reading.load_ingested(run.private.source_rows(source.key) / name)
     except PrereqflowError as error:
-        return Reading(source, error)
+        return SourceResult(source, error)
     finally:
         make_private(folder)
     if ingested.description:
         say("reading", f"{source.label}: {ingested.description}")
     for reason, rows in ingested.rows_left_out.items():
         say("ingest", f"{source.label}: {rows:,} rows are in no course term: {reason}", level=logging.WARNING)
-    return Reading(source, ingested)
+    return SourceResult(source, ingested)
 
 
 def _retried(run: Run) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def _retried(run: Run) -> dict[str, Any]:
         "cache_policy": NO_CACHE,
         "persist_result": False,
         "retries": execution.retries,
-        "retry_delay_seconds": [execution.retry_seconds * 2**n for n in range(execution.retries)] or 0,
+        "retry_delay_seconds": execution.waits or 0,
         "retry_condition_fn": _may_pass,
     }
 
@@ -101,9 +101,9 @@ def _secret(name: str) -> str:
         raise UsageError(f"the Prefect server has no Secret block named {name}") from None
 
 
-def plan(run: Run, readings: list[Reading]) -> Plan:
+def plan(run: Run, results: list[SourceResult]) -> Plan:
     with private_faults("planning", run.settings.work / "error.log"):
-        return plan_jobs(run, readings)
+        return plan_jobs(run, results)
 
 
 def plan_course_graphs(run: Run, terms: Plan, outcomes: list[Outcome]) -> Plan:
@@ -111,24 +111,32 @@ def plan_course_graphs(run: Run, terms: Plan, outcomes: list[Outcome]) -> Plan:
         return plan_courses(run, terms, outcomes)
 
 
-def deliver(run: Run) -> list[Outcome]:
+def known_versions(run: Run) -> set[Key]:
+    with private_faults("planning", run.settings.work / "error.log"):
+        return ending.listed_versions(run.settings.out)
+
+
+def deliver(run: Run, outcomes: list[Outcome], known: set[Key]) -> list[Outcome]:
     """Bring the listings and the destination up to the versions. A failure is one more outcome."""
-    settings = run.settings
+    if run.dry_run:
+        return outcomes
+    settings, outcomes = run.settings, ending.with_news(outcomes, known)
 
     @task(name="deliver", task_run_name="deliver", **_retried(run))
     def to_destination() -> None:
         with private_faults("delivering", settings.work / "error.log"):
-            written = deliver_tables(flat_tables(settings.out), settings.destination, _secret)
-        say("deliver", f"{written} tables written" if written else "the destination is up to date")
+            say("deliver", ending.deliver_run(run, outcomes, _secret))
 
     try:
         with private_faults("listing", settings.work / "error.log"):
-            is_published = not run.dry_run and mend(settings.out)
-        if is_published and settings.destination.is_set:
+            mend(settings.out)
+        if settings.destination.is_set and run.is_trial:
+            say("deliver", "nothing, since --out is not the settings' folder", level=logging.WARNING)
+        elif settings.destination.is_set:
             to_destination()
     except PrereqflowError as error:
-        return [Outcome.failure("delivery", "-", error)]
-    return []
+        return [*outcomes, Outcome.failure("delivery", "-", error)]
+    return outcomes
 
 
 def conclude(outcomes: list[Outcome]) -> list[Outcome]:

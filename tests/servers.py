@@ -78,18 +78,46 @@ def s3_server(folder):
 
     with background([sys.executable, "-m", "tests.s3_server", port], folder / "s3.log", cwd=ROOT):
         wait_until(has_bucket)
-        yield {
-            "AWS_ENDPOINT_URL": url,
-            "AWS_ENDPOINT_URL_S3": url,
-            "AWS_ACCESS_KEY_ID": "dummy",
-            "AWS_SECRET_ACCESS_KEY": "dummy-secret",
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "NO_PROXY": "127.0.0.1,localhost",
-            "no_proxy": "127.0.0.1,localhost",
-        }
+        yield _s3_variables(url)
+
+
+@contextmanager
+def minio_server(folder):
+    """The same for MinIO, which is a real one. It is on PATH, or where .ci/run puts it."""
+    minio = shutil.which("minio", path=f"{os.environ['PATH']}{os.pathsep}{ROOT / 'build/minio/bin'}")
+    require(minio, "MinIO is not installed; conda-forge has it as minio-server")
+    address = f"127.0.0.1:{free_port()}"
+    variables = _s3_variables(f"http://{address}")
+    env = {
+        "HOME": str(folder),
+        "MINIO_ROOT_USER": variables["AWS_ACCESS_KEY_ID"],
+        "MINIO_ROOT_PASSWORD": variables["AWS_SECRET_ACCESS_KEY"],
+        **dict.fromkeys(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"], "off"),
+    }
+    (folder / "data/school").mkdir(parents=True)
+
+    def is_ready():
+        with suppress(httpx.TransportError):
+            return httpx.get(f"http://{address}/minio/health/cluster", trust_env=False).is_success
+
+    with background([minio, "server", folder / "data", "--address", address], folder / "s3.log", env=env):
+        wait_until(is_ready)
+        yield variables
+
+
+def _s3_variables(url):
+    return {
+        "AWS_ENDPOINT_URL": url,
+        "AWS_ENDPOINT_URL_S3": url,
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy-secret",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "NO_PROXY": "127.0.0.1,localhost",
+        "no_proxy": "127.0.0.1,localhost",
+    }
 
 
 @contextmanager

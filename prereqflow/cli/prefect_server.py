@@ -39,6 +39,8 @@ def import_prefect(*, quiet: bool) -> None:
     """Prefect reads its settings once, at import."""
     for name, value in _QUIET.items() if quiet else ():
         os.environ.setdefault(name, value)
+    # A thread that sends a record late would start a server of Prefect's own, which nothing would stop.
+    os.environ["PREFECT_SERVER_EPHEMERAL_ENABLED"] = "false"
     # On a loaded machine the server's SQLite can stay locked for a while, which it answers with a 500.
     os.environ.setdefault("PREFECT_CLIENT_RETRY_EXTRA_CODES", "500")
     os.environ.setdefault("PREFECT_SERVER_DATABASE_TIMEOUT", "45")

@@ -3,6 +3,7 @@
 import argparse
 
 from prereqflow.cli.options import add_published_options, published_folder
+from prereqflow.pipeline.ending import deliver_decision
 from prereqflow.store.publish import roll_back, set_hold
 from prereqflow.text import printable
 
@@ -25,3 +26,5 @@ def run(args: argparse.Namespace) -> None:
     print(
         "It stays so until `prereqflow rollback --lift`." if pointer.hold else "The next run may replace it."
     )
+    if delivered := deliver_decision(args.config, args.out):
+        print(printable(delivered))

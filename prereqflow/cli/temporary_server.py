@@ -5,20 +5,28 @@ import os
 import socket
 import sys
 import threading
+import time
+
+# For the last records. After that it ends whatever it is doing, starting included.
+_GRACE_SECONDS = 10
 
 
 def main(descriptor: int) -> None:
     gc.set_threshold(100_000)  # Collecting what Prefect loads would slow the start.
     import uvicorn
-    from prefect.server.api.server import create_app
 
-    server = uvicorn.Server(
-        uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error", lifespan="on")
-    )
+    def application() -> object:
+        from prefect.server.api.server import create_app
+
+        return create_app(ephemeral=True, final=True)
+
+    server = uvicorn.Server(uvicorn.Config(application, factory=True, log_level="error", lifespan="on"))
 
     def end_with_input() -> None:
         sys.stdin.read()
         server.should_exit = True
+        time.sleep(_GRACE_SECONDS)
+        os._exit(1)
 
     threading.Thread(target=end_with_input, daemon=True).start()
     server.run([socket.socket(fileno=descriptor)])

@@ -2,13 +2,11 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, Field, SkipValidation, TypeAdapter
+from pydantic import BaseModel, Field, SkipValidation
 
 from prereqflow.digests import code_digest, file_code_digest, value_digest
 from prereqflow.files import make_private
@@ -16,7 +14,8 @@ from prereqflow.locations import Location
 from prereqflow.methods.registry import method_named
 from prereqflow.pipeline.cache import Entry
 from prereqflow.pipeline.guards import Guards
-from prereqflow.pipeline.outputs import STEPS, load_content_digest
+from prereqflow.pipeline.kept import Origin
+from prereqflow.pipeline.outputs import load_content_digest
 from prereqflow.pipeline.private_folder import PrivateFolder
 from prereqflow.pipeline.validation import Suites
 from prereqflow.results.manifest import title_of
@@ -34,41 +33,6 @@ STAGE_CODE = {
 # A fit or search is keyed on the content of the matrices, and not on the code that built them. Nor can code
 # that only words messages or finds files change a figure.
 BESIDE_THE_METHODS = ("matrices/", "errors.py", "imports.py", "progress.py", "text.py", "settings/base.py")
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a course term's steps came from."""
-
-    sources: list[str]  # their public ids
-    reading: list[dict[str, Any]]  # how they were read
-    rows_outside_terms: dict[str, int]
-
-
-@dataclass(frozen=True)
-class Part:
-    """What a course term is built from, and what it gives to its course's graph."""
-
-    steps: TermSteps
-    origin: Origin
-    is_thin: bool = False  # known to have too little data for a graph of its own, and no other fault
-
-
-_PART = TypeAdapter(Part)
-
-
-def keep_part(job: "Job", matrices: Path, *, is_thin: bool) -> None:
-    """Note where a term's steps are, for a later run that builds the course's graph without its source."""
-    part = Part(replace(job.steps, path=matrices / STEPS), job.origin, is_thin)
-    (job.folder / "part.json").write_bytes(_PART.dump_json(part))
-
-
-def kept_part(private: PrivateFolder, course: str, term: str) -> Part | None:
-    for path in private.term_folder(course, term).glob("*/part.json"):
-        with suppress(OSError, ValueError):
-            part = _PART.validate_json(path.read_bytes())
-            return part if part.steps.path.exists() else None
-    return None
 
 
 def _method_digest(stage: str) -> str:
@@ -92,6 +56,7 @@ class Job(BaseModel, frozen=True):
     checks: CheckSettings = Field(exclude=True)
     suites: SkipValidation[Suites] = Field(exclude=True)
     guards: SkipValidation[Guards] = Field(exclude=True)
+    waits: list[float] = Field(exclude=True)  # seconds before each retry
     may_wait: bool = Field(exclude=True)  # too little data is no failure yet
     prefix: str = Field(exclude=True)  # tells its progress lines from those of other course terms
 

@@ -3,18 +3,19 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from prereqflow.digests import value_digest
 from prereqflow.errors import PrereqflowError, UsageError
 from prereqflow.pipeline.checks import known_identity
-from prereqflow.pipeline.guards import Guards
-from prereqflow.pipeline.job import Job, Origin, Part
+from prereqflow.pipeline.feeds import Feed, Feeds, SourceResult, gather_feeds, refusals, shortfalls
+from prereqflow.pipeline.guards import Guards, Steps
+from prereqflow.pipeline.job import Job
+from prereqflow.pipeline.kept import Origin, Part
 from prereqflow.pipeline.outcome import Outcome
 from prereqflow.pipeline.run import Run, Source
 from prereqflow.pipeline.stopping import waiting_outcome
-from prereqflow.pipeline.supply import Reading, Supplies, Supply, gather_supplies, refusals, shortfalls
 from prereqflow.results.manifest import Manifest, title_of
 from prereqflow.settings.reading import ReadSettings
 from prereqflow.sources import Ingested, TermSteps, merge_terms
@@ -29,11 +30,12 @@ logger = logging.getLogger(__name__)
 class Plan:
     jobs: list[Job]
     outcomes: list[Outcome]  # of the course terms that need no job, or cannot have one
-    supplies: Supplies = field(default_factory=dict)  # of every course term that was read, wanted or not
+    feeds: Feeds = field(default_factory=dict)  # of every course term that was read, wanted or not
     parts: dict[CourseTerm, Part] = field(default_factory=dict)  # of those that the run covers
+    sources_read: list[Source] = field(default_factory=list)  # those of which no file was refused
 
 
-def plan_jobs(run: Run, readings: list[Reading]) -> Plan:
+def plan_jobs(run: Run, results: list[SourceResult]) -> Plan:
     pointers = {
         names: p for names, p in derive_pointers(run.settings.out).items() if p.term and run.wants(*names)
     }
@@ -42,34 +44,37 @@ def plan_jobs(run: Run, readings: list[Reading]) -> Plan:
         names: version_at(run.settings.out, *names, pointers[names].version).manifest_if_readable()
         for names in pointers.keys() - on_hold.keys()
     }
-    supplies = gather_supplies(run, readings)
-    _tidy(run, readings, supplies)
-    run.private.forget_terms(on_hold.keys() & supplies.keys())
+    feeds = gather_feeds(run, results)
+    _tidy(run, results, feeds)
+    run.private.forget_terms(on_hold.keys() & feeds.keys())
 
-    plan = Plan([], shortfalls(run, readings, supplies, manifests, on_hold), supplies)
+    plan = Plan([], shortfalls(run, results, feeds, manifests, on_hold), feeds)
+    plan.sources_read.extend(
+        each.source for each in results if isinstance(each.result, Ingested) and not each.result.refused
+    )
     # A course term that lacks one of its sources must not be published from the others.
     stopped = {(outcome.course, outcome.term) for outcome in plan.outcomes}
     plan.outcomes.extend(
         Outcome.unchanged(pointer)
         for names, pointer in on_hold.items()
-        if names not in stopped
-        and (names in supplies or (pointer.hold is Hold.ROLLED_BACK and not run.by_hand))
+        if names not in stopped and (names in feeds or (pointer.hold is Hold.ROLLED_BACK and not run.by_hand))
     )
-    wanted = [names for names in sorted(supplies.keys() - stopped - on_hold.keys()) if run.wants(*names)]
+    wanted = [names for names in sorted(feeds.keys() - stopped - on_hold.keys()) if run.wants(*names)]
     if not wanted and not plan.outcomes and (run.settings.course or run.settings.term):
-        held = ", ".join(f"{course} / {term}" for course, term in sorted(supplies)[:10]) or "none"
+        held = ", ".join(f"{course} / {term}" for course, term in sorted(feeds)[:10]) or "none"
         raise UsageError(
             f"no course term matches --course and --term; the sources that were read hold {held}"
         )
 
     for names in wanted:
         try:
-            part = plan.parts[names] = part_of(run, supplies[names])
+            part = plan.parts[names] = part_of(run, feeds[names])
             alone, in_progress = len(wanted) == 1, part.steps.in_progress
             # Without times or a calendar, a thin newcomer among others is taken to have just begun.
             just_begun = not alone if in_progress is None else in_progress
             may_wait = names not in pointers and just_begun and not (alone and run.by_hand)
-            job = make_job(run, part, may_wait=may_wait, alone=alone)
+            guards = _term_guards(run, part, manifests.get(names))
+            job = make_job(run, part, guards, may_wait=may_wait, alone=alone)
         except PrereqflowError as error:
             plan.outcomes.append(Outcome.failure(*names, error))
             continue
@@ -80,33 +85,47 @@ def plan_jobs(run: Run, readings: list[Reading]) -> Plan:
     return plan
 
 
-def _tidy(run: Run, readings: list[Reading], supplies: Supplies) -> None:
-    feeds = defaultdict(set)
-    for names, found in supplies.items():
-        for supply in found:
-            feeds[supply.source.key].add(names)
-    for names, (source, _) in refusals(run, readings).items():
-        feeds[source.key].add(names)
-    for reading in readings:
-        if isinstance(reading.result, Ingested):
-            run.private.record_feeds(reading.source.key, feeds[reading.source.key])
-    run.private.prune([source.key for source in run.sources], set(supplies), run.settings.execution.keep_days)
+def _tidy(run: Run, results: list[SourceResult], feeds: Feeds) -> None:
+    fed = defaultdict(set)
+    for names, found in feeds.items():
+        for feed in found:
+            fed[feed.source.key].add(names)
+    for names, (source, _) in refusals(run, results).items():
+        fed[source.key].add(names)
+    for read in results:
+        if isinstance(read.result, Ingested):
+            run.private.record_feeds(read.source.key, fed[read.source.key])
+    run.private.prune([source.key for source in run.sources], set(feeds), run.settings.execution.keep_days)
+    run.kept.prune(run.settings.execution.keep_days)
     if run.settings.course is None and run.settings.term is None:
-        for name in run.settings.courses.keys() - {course for course, _ in supplies}:
+        for name in run.settings.courses.keys() - {course for course, _ in feeds}:
             logger.warning("the settings have a section for the course %r, which no source holds", name)
 
 
-def part_of(run: Run, supplies: list[Supply]) -> Part:
-    choices = {value_digest(each): each for each in (_reading_choices(supply.source) for supply in supplies)}
+def part_of(run: Run, feeds: list[Feed]) -> Part:
+    choices = {value_digest(each): each for each in (_reading_choices(feed.source) for feed in feeds)}
     origin = Origin(
-        sources=sorted({supply.source.id for supply in supplies}),
+        sources=sorted({feed.source.id for feed in feeds}),
         reading=[choices[key] for key in sorted(choices)],
-        rows_outside_terms=dict(sum((Counter(s.rows_outside_terms) for s in supplies), Counter[str]())),
+        rows_outside_terms=dict(sum((Counter(s.rows_outside_terms) for s in feeds), Counter[str]())),
     )
-    return Part(_merged(run, [supply.steps for supply in supplies]), origin)
+    return Part(_merged(run, [feed.steps for feed in feeds]), origin)
 
 
-def make_job(run: Run, whole: Part, *, may_wait: bool, alone: bool, parts: Sequence[Part] = ()) -> Job:
+def guards_of(run: Run) -> Guards:
+    return Guards(run.settings.out, run.settings.guards.max_drop, run.accept, run.source_ids)
+
+
+def _term_guards(run: Run, part: Part, in_force: Manifest | None) -> Guards:
+    if not in_force or in_force.data_digest == part.steps.digest:
+        return guards_of(run)
+    kept = run.kept.find(*in_force.names, in_force.data_digest)
+    return replace(guards_of(run), steps=kept and Steps(in_force.data_digest, kept.steps, part.steps))
+
+
+def make_job(
+    run: Run, whole: Part, guards: Guards, *, may_wait: bool, alone: bool, parts: Sequence[Part] = ()
+) -> Job:
     settings, steps = run.settings, whole.steps
     return Job(
         course=steps.course,
@@ -122,7 +141,8 @@ def make_job(run: Run, whole: Part, *, may_wait: bool, alone: bool, parts: Seque
         reference=run.reference(steps.course),
         checks=settings.checks,
         suites=run.suites,
-        guards=Guards(settings.out, settings.guards.max_drop, run.accept, run.source_ids),
+        guards=guards,
+        waits=settings.execution.waits,
         may_wait=may_wait,
         prefix="" if alone else f"{title_of(steps.course, steps.term)}: ",
     )

@@ -2,6 +2,7 @@
 
 sources/<key>/                      what was read from one source, and the course terms it feeds
 terms/<course>/<term>/<data>/       the cache entries made from one state of the data
+kept/                               see kept.py
 locks/
 """
 
@@ -36,7 +37,7 @@ class PrivateFolder:
             (self.root / "CACHEDIR.TAG").write_text("Signature: 8a477f597d28d172789f06886806bc55\n")
             make_private(self.root)
         self.root.chmod(0o700)
-        for name in ("sources", "terms", "locks"):
+        for name in ("sources", "terms", "kept", "locks"):
             (self.root / name).mkdir(mode=0o700, exist_ok=True)
 
     def source_folder(self, key: str) -> Path:

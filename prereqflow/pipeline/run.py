@@ -3,16 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
+from prereqflow import s3
 from prereqflow.digests import value_digest
 from prereqflow.errors import UsageError
+from prereqflow.pipeline.kept import KeptSteps
 from prereqflow.pipeline.private_folder import PrivateFolder
 from prereqflow.pipeline.validation import Suites, load_suites
-from prereqflow.settings.load import find_config, load_settings, parse
+from prereqflow.settings.load import find_config, is_trial, load_settings, parse
 from prereqflow.settings.reading import ReadSettings
 from prereqflow.settings.root import Settings
 from prereqflow.settings.source import SourceSettings
@@ -51,6 +55,13 @@ class Run:
     accept: bool
     scheduled: bool  # nobody is watching, and the logs may be arriving
     dry_run: bool = False
+    is_trial: bool = False  # it publishes somewhere else than its settings say
+    id: str = field(default_factory=lambda: str(uuid4()))
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def kept(self) -> KeptSteps:
+        return KeptSteps(self.private, self.settings.out, self.is_trial)
 
     @property
     def private(self) -> PrivateFolder:
@@ -114,6 +125,7 @@ def prepare_run(
     dry_run: bool = False,
 ) -> Run:
     settings = load_settings(config, flags)
+    s3.set_waits(settings.execution.waits)
     listed = [_logs_as_source(settings, logs)] if logs else settings.sources
     if not listed:
         raise UsageError(
@@ -128,7 +140,8 @@ def prepare_run(
         key = value_digest(find_config(config), source.course, source.term, seen[source.course, source.term])
         sources.append(Source(key[:24], _label(source, number), source))
     suites = load_suites(settings.checks.suites)
-    return Run(settings, sources, suites, bool(logs), refresh, accept, scheduled, dry_run)
+    trial = is_trial(config, flags.get("out"))
+    return Run(settings, sources, suites, bool(logs), refresh, accept, scheduled, dry_run, trial)
 
 
 def _logs_as_source(settings: Settings, logs: Sequence[Path]) -> SourceSettings:

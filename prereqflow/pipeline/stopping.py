@@ -4,7 +4,7 @@ from pathlib import Path
 
 from prereqflow.errors import DataError, TooLittleData
 from prereqflow.pipeline.drafts import count_rows
-from prereqflow.pipeline.job import Job, keep_part
+from prereqflow.pipeline.job import Job
 from prereqflow.pipeline.outcome import Outcome, Status
 from prereqflow.pipeline.outputs import load_checks, load_counts
 from prereqflow.results.manifest import Check
@@ -30,7 +30,6 @@ def stopping_error(job: Job, matrices: Path, checks: list[Check]) -> DataError |
 def outcome_of_checks(job: Job, matrices: Path, checks: Path) -> Outcome | None:
     """None if the matrices are fit for a search. Otherwise raises, unless the course term may wait."""
     error = stopping_error(job, matrices, load_checks(checks))
-    keep_part(job, matrices, is_thin=isinstance(error, TooLittleData))
     waiting = waiting_outcome(job, matrices, checks)
     if error and not waiting:
         raise error

@@ -11,7 +11,7 @@ import chardet
 from pydantic import BaseModel, ValidationError
 
 from prereqflow.errors import UsageError
-from prereqflow.locations import location
+from prereqflow.locations import Location, location
 from prereqflow.settings.base import section_in
 from prereqflow.settings.reading import ReadSettings
 from prereqflow.settings.root import Settings
@@ -44,6 +44,18 @@ def load_settings(config: Path | None = None, flags: Mapping[str, Any] | None = 
         for key in given.keys() & ReadSettings.model_fields.keys():
             source.pop(key, None)
     return parse(Settings, _merge(written, given), path.name if path else "settings", path and path.parent)
+
+
+def is_trial(config: Path | None, out: str | Location | None) -> bool:
+    """Whether `--out` names another folder than a settings file does."""
+    if out is None or find_config(config) is None:
+        return False
+    own, given = load_settings(config).out, location(out)
+    return (
+        own.resolve() != given.resolve()
+        if isinstance(own, Path) and isinstance(given, Path)
+        else own != given
+    )
 
 
 def parse(model: type[Model], values: Mapping[str, Any], origin: str, folder: Path | None = None) -> Model:

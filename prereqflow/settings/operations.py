@@ -76,4 +76,9 @@ class ExecutionSettings(Section):
     term_minutes: float = Field(default=120, gt=0)
     """A course term that takes longer fails, and the others go on."""
     keep_days: float = Field(default=30, gt=0)
-    """The private files of a source that has not been read for this long are deleted."""
+    """The cache of a source that has not been read for this long is deleted."""
+
+    @property
+    def waits(self) -> list[float]:
+        """Seconds before each retry."""
+        return [self.retry_seconds * 2**n for n in range(self.retries)]

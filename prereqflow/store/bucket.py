@@ -10,12 +10,14 @@ import time
 import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 from fsspec.asyn import sync
 
+from prereqflow.errors import UsageError
 from prereqflow.locations import S3Path
-from prereqflow.s3 import Conflict, connected
+from prereqflow.s3 import Conflict, request
 
 Result = TypeVar("Result")
 
@@ -28,10 +30,9 @@ def read(path: S3Path) -> bytes | None:
 
 
 def names(folder: S3Path) -> list[str]:
-    with suppress(FileNotFoundError), connected(folder) as storage:
-        return [
-            key.rpartition("/")[2] for key in storage.ls(f"{folder.key}/") if key.strip("/") != folder.key
-        ]
+    with suppress(FileNotFoundError):
+        keys = request(folder, lambda storage: storage.ls(f"{folder.key}/"))
+        return [key.rpartition("/")[2] for key in keys if key.strip("/") != folder.key]
     return []
 
 
@@ -48,7 +49,27 @@ def exclusively(out: S3Path, change: Callable[[], Result]) -> Result:
                 _unpack(out, key, packed)
         return change()
 
+    _check_conditions(out)
     return _retried(attempt)
+
+
+@cache
+def _check_conditions(out: S3Path) -> None:
+    """Some servers take a conditional write whatever it says, and two writers then lose a version."""
+
+    def is_refused(**condition: str) -> bool:
+        try:
+            _send(out / ".lock", b"", **condition)
+        except Conflict:
+            return True
+        return False
+
+    is_refused(IfNoneMatch="*")  # The object exists from here on.
+    if not (is_refused(IfNoneMatch="*") and is_refused(IfMatch=f'"{"0" * 32}"')):
+        raise UsageError(
+            f"the storage of {out} ignores If-None-Match or If-Match, so two runs could overwrite each "
+            "other's versions; upgrade it, or publish to a folder"
+        )
 
 
 def write(path: S3Path, content: bytes) -> None:
@@ -86,8 +107,7 @@ def _unpack(out: S3Path, key: str, packed: bytes) -> None:
             for name in sorted(archive.namelist(), key=lambda name: name == _LAST):
                 path = out / key / name
                 _retried(lambda: _add_if_absent(path, archive.read(name)))  # noqa: B023 (called at once)
-    with connected(out) as storage:
-        storage.rm_file((out / ".staging" / key).key)
+    request(out, lambda storage: storage.rm_file((out / ".staging" / key).key))
 
 
 def _add_if_absent(path: S3Path, content: bytes) -> None:
@@ -99,23 +119,41 @@ def _add_if_absent(path: S3Path, content: bytes) -> None:
 
 
 def _keys(folder: S3Path) -> list[str]:
-    with connected(folder) as storage:
-        return [key.removeprefix(f"{folder.key}/") for key in storage.find(folder.key)]
+    keys = request(folder, lambda storage: storage.find(folder.key))
+    return [key.removeprefix(f"{folder.key}/") for key in keys]
 
 
 def _read_tagged(path: S3Path) -> tuple[bytes | None, str | None]:
     """The content and its ETag, from one request."""
-    with suppress(FileNotFoundError), connected(path) as storage:
+
+    def get(storage: Any) -> tuple[bytes, str]:
         reply = storage.call_s3("get_object", **_address(path))
-        return sync(storage.loop, reply["Body"].read), reply["ETag"]
+        return sync(storage.loop, _whole, reply["Body"]), reply["ETag"]
+
+    with suppress(FileNotFoundError):
+        return request(path, get)
     return None, None
 
 
+async def _whole(body: Any) -> bytes:
+    async with body:
+        return await body.read()
+
+
 def _put(path: S3Path, content: bytes, **condition: str) -> None:
+    try:
+        _send(path, content, **condition)
+    except Conflict:
+        # When a reply is lost the request is sent again, and then fails on what it wrote the first time.
+        if read(path) != content:
+            raise
+
+
+def _send(path: S3Path, content: bytes, **condition: str) -> None:
     kinds = {"html": "text/html; charset=utf-8", "js": "text/javascript; charset=utf-8"}
     kind = kinds.get(path.name.rpartition(".")[2], "application/octet-stream")
-    with connected(path) as storage:
-        storage.call_s3("put_object", **_address(path), Body=content, ContentType=kind, **condition)
+    fields = _address(path) | {"Body": content, "ContentType": kind} | condition
+    request(path, lambda storage: storage.call_s3("put_object", **fields))
 
 
 def _address(path: S3Path) -> dict[str, Any]:

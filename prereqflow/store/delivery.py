@@ -1,73 +1,78 @@
-"""The current tables in a warehouse. A ledger there names the tables that are ours, and what each holds."""
+"""Bringing the tables that analysts read in a warehouse up to the published folder."""
 
-import os
-from collections.abc import Callable
-from pathlib import Path
+import logging
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
 
+import duckdb
 import pyarrow as pa
 
 from prereqflow.digests import value_digest
-from prereqflow.errors import UsageError
+from prereqflow.errors import DataError
+from prereqflow.locations import location
+from prereqflow.results.manifest import ALL_TERMS
 from prereqflow.settings.operations import DestinationSettings
-from prereqflow.store.flat import FlatTables
-from prereqflow.store.schemas import TABLES, VERSION_TABLES
-from prereqflow.store.warehouses import Session, transaction
+from prereqflow.store.catalog import catalog_sql
+from prereqflow.store.delivered import FLAT, HISTORY, RUNS, Shape, delivered_views, shape_of, view_rows
+from prereqflow.store.flat import FlatTables, Key
+from prereqflow.store.ledger import Ledger, Secrets, open_ledger
+from prereqflow.store.querying import catalog
+from prereqflow.store.schemas import VERSION_TABLES
+from prereqflow.store.versions import version_at
 
-_LEDGER = pa.schema([("delivered_table", pa.string()), ("digest", pa.string())])
+logger = logging.getLogger(__name__)
 
 
-def deliver_tables(flat: FlatTables, destination: DestinationSettings, secret: Callable[[str], str]) -> int:
-    """Replace the rows of each table that is behind, in one transaction, and say how many were."""
-    tables = {destination.prefix + table.name: table for table in (*TABLES, *VERSION_TABLES)}
+def deliver_tables(
+    flat: FlatTables, destination: DestinationSettings, secret: Secrets, run: pa.Table | None = None
+) -> int:
+    """Write each table that is behind, and the rows of `run`, in one transaction. Gives how many were."""
+    flat = replace(flat, out=location(flat.out))  # The catalog changes the working folder.
+    definitions = catalog_sql(flat)
     # With the times, so that another folder's version 1 is not taken for this one's.
-    times = value_digest([(*pointer.names, pointer.published_at) for pointer in flat.pointers])
-    digests = {name: value_digest(flat.digest(table), times) for name, table in tables.items()}
-    ledger = f"{destination.prefix}deliveries"
-    with transaction(_address(destination, secret), destination.db_schema) as session:
+    state = value_digest(definitions, [(key, row["published_at"]) for key, row in flat.versions.items()])
+    state = value_digest(state, [flat.digest(table) for table in VERSION_TABLES])
+    with open_ledger(flat, destination, secret) as ledger, ExitStack() as stack:
 
-        def full(name: str) -> str:
-            return ".".join(map(session.quoted, filter(None, [destination.db_schema, name])))
+        @cache
+        def views() -> duckdb.DuckDBPyConnection:
+            return stack.enter_context(catalog(flat))
 
-        present = {name: session.columns(name) for name in (ledger, *tables)}
-        has_ledger = set(present[ledger]) == set(_LEDGER.names)
-        held = dict(session.run(f"select delivered_table, digest from {full(ledger)}")) if has_ledger else {}
-        for name, columns in present.items():
-            if columns and name not in held and not (name == ledger and has_ledger):
-                raise UsageError(
-                    f"the destination's table {name} is not ours; set another destination.prefix"
-                )
-        behind = [name for name in tables if not present[name] or held[name] != digests[name]]
-        if behind and has_ledger:
-            session.run(
-                f"update {full(ledger)} set digest = digest"
-            )  # Another delivery now waits for this one.
-        contents = {name: flat.table(tables[name]) for name in behind}
-        if behind:
-            entries = held | digests
-            contents[ledger] = pa.table([list(entries), list(entries.values())], schema=_LEDGER)
-        for name, rows in contents.items():
-            _make_room(session, full(name), present[name], rows.schema)
-            session.append(name, rows)
+        held = {name: ledger.digest(name) for name in delivered_views(definitions)}
+        # The history comes first, while the lists of versions still say what it holds.
+        behind = sorted((name for name in held if held[name] != state), key=lambda name: name not in HISTORY)
+        for name in behind:
+            is_as_it_was = ledger.prepare(shape := shape_of(views(), name))
+            if name in HISTORY:
+                _extend_history(flat, ledger, shape, held[name] if is_as_it_was else None, state)
+            else:
+                rows = flat.table(FLAT[name]) if name in FLAT else view_rows(views(), name)
+                ledger.write(name, rows, state, replacing={})
+        ledger.prepare(RUNS)
+        if run:
+            # A commit whose reply was lost is made again.
+            ledger.write(RUNS.name, run, "", replacing={"run_id": run["run_id"][0].as_py()})
     return len(behind)
 
 
-def _make_room(session: Session, table: str, present: list[str], schema: pa.Schema) -> None:
-    """A table is emptied and never dropped, which would take its grants and the views on it."""
-    new = [f"{session.quoted(f.name)} {session.type_name(f.type)}" for f in schema if f.name not in present]
-    if not present:
-        session.run(f"create table {table} ({', '.join(new)})")
-        return
-    for column in new:
-        session.run(f"alter table {table} add {column}")
-    session.run(f"delete from {table}")
-
-
-def _address(destination: DestinationSettings, secret: Callable[[str], str]) -> str | Path:
-    if destination.url_secret:
-        return secret(destination.url_secret).strip()
-    address = destination.database or destination.url or os.environ.get(destination.url_env or "", "").strip()
-    if not address:
-        raise UsageError(
-            f"the environment variable {destination.url_env} is not set; put the database's URL in it"
+def _extend_history(flat: FlatTables, ledger: Ledger, shape: Shape, held: str | None, state: str) -> None:
+    """Only the versions that the table lacks are opened, unless some have left it."""
+    table = HISTORY[shape.name]
+    listing = next(each.name for each in VERSION_TABLES if each.of_course == table.of_course)
+    wanted = {key for key in flat.versions if (key[1] == ALL_TERMS) == table.of_course}
+    known: set[Key] = set()
+    if held and held == ledger.digest(listing):
+        rows = ledger.session.run(
+            f"select course, version{'' if table.of_course else ', term'} from {ledger.full(listing)}"
         )
-    return address
+        known = {(course, term[0] if term else ALL_TERMS, number) for course, number, *term in rows}
+    known = known if known <= wanted else set()
+    parts = [table.schema.empty_table()]
+    for key in sorted(wanted - known):
+        try:
+            parts.append(version_at(flat.out, *key).keyed_table(table))
+        except DataError as error:
+            logger.warning("%s lacks rows: %s", shape.name, error)
+            state = ""  # It is made anew at each run, until the version is restored.
+    ledger.write(shape.name, pa.concat_tables(parts), state, replacing=None if known else {})

@@ -111,12 +111,13 @@ def _decide(
 ) -> Pointer:
     chosen = select_one(out, course, term)  # Before the lock, which would create a mistyped folder.
 
-    def change() -> Pointer:
+    def change() -> None:
         pointer = _pointer(out, chosen.names) or chosen
         record(out, _decision(pointer, *choose(pointer), pointer.newest))
-        return _point(out, pointer.names, relist=True)
 
-    return storage.exclusively(out, change)
+    # Apart, so that a second try at the listings cannot take the decision a second time.
+    storage.exclusively(out, change)
+    return storage.exclusively(out, lambda: _point(out, chosen.names, relist=True))
 
 
 def _decision(pointer: Pointer, hold: Hold | None, number: int, newest: int) -> Decision:

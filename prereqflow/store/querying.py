@@ -1,5 +1,6 @@
 """Queries against the catalog, from the command line and from Python."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from prereqflow import db, s3
-from prereqflow.errors import DataError, UsageError
+from prereqflow.errors import DataError, TransientError, UsageError
 from prereqflow.locations import Location, S3Path
 from prereqflow.store import storage
 from prereqflow.store.catalog import catalog_sql
@@ -26,38 +27,51 @@ def flat_tables(out: Location) -> FlatTables:
 
 def run_query(out: Location, sql: str) -> pa.Table:
     """The result of one query, run from the published folder, which it cannot change."""
-    with _catalog(out) as connection:
-        connection.execute("set preserve_insertion_order = true; set lock_configuration = true")
+    if isinstance(out, S3Path):
+        return s3.request(out, lambda _: _answer(out, sql))
+    return _answer(out, sql)
+
+
+def _answer(out: Location, sql: str) -> pa.Table:
+    with catalog(flat_tables(out)) as connection:
         try:
             return connection.sql(_only_reading(connection, sql)).to_arrow_table()
         except duckdb.Error as error:
-            raise UsageError(_message(error)) from None
+            raise _broken_off(out, error) or UsageError(_message(error)) from None
 
 
 @contextmanager
-def _catalog(out: Location) -> Iterator[duckdb.DuckDBPyConnection]:
+def catalog(flat: FlatTables) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that has the catalog's views."""
+    out = flat.out
     with ExitStack() as stack:
         connection, scratch = (
             stack.enter_context(db.connect()),
             Path(stack.enter_context(TemporaryDirectory())),
         )
-        flat = flat_tables(out)
         # Format 1 has no flat tables, and a run brings them up only as it ends.
         if is_copied := isinstance(out, S3Path) or any(flat.stale()):
             (scratch / FOLDER).mkdir()
             for table in (*TABLES, *VERSION_TABLES):
                 (scratch / flat_name(table)).write_bytes(storage.parquet_bytes(flat.table(table)))
-        catalog = catalog_sql(flat, scratch if is_copied else None)
         if isinstance(out, S3Path):
-            with s3.connected(out) as file_system:
-                connection.execute("set autoload_known_extensions = false")
-                connection.register_filesystem(file_system)
+            connection.execute("set autoload_known_extensions = false")
+            connection.register_filesystem(stack.enter_context(s3.connected(out)))
+        definitions = catalog_sql(flat, scratch if is_copied else None)
         stack.enter_context(chdir(scratch if isinstance(out, S3Path) else out))
         try:
-            connection.execute(catalog)
+            connection.execute(definitions)
         except duckdb.Error as error:
-            raise DataError(f"{out} cannot be read; run `prereqflow verify`. {_message(error)}") from None
-        yield connection
+            damage = DataError(f"{out} cannot be read; run `prereqflow verify`. {_message(error)}")
+            raise _broken_off(out, error) or damage from None
+        yield connection.execute("set preserve_insertion_order = true; set lock_configuration = true")
+
+
+def _broken_off(out: Location, error: duckdb.Error) -> TransientError | None:
+    """DuckDB passes on a fault of the file system as text, with the Python frames in which it arose."""
+    if isinstance(out, S3Path) and re.search(r"(s3fs|fsspec)/\w+\.py", str(error)):
+        return TransientError(f"the storage broke off a read of {out}")
+    return None
 
 
 def _only_reading(connection: duckdb.DuckDBPyConnection, sql: str) -> str:

@@ -21,6 +21,20 @@ alike as (
     select count(*) as students
     from by_student
     group by responses
+),
+
+-- A retake repeats each step too, but not each score. Some thousands of students are enough to tell.
+copies as (
+    select hash(student, problem, step) as step_hash, count(*) as copies
+    from steps
+    where hash(student) % (select 1 + count(*) // 3000 from by_student) = 0
+    group by step_hash, score
+),
+
+repeats as (
+    select sum(copies) as steps, bool_and(copies % 2 = 0) as is_doubled
+    from copies
+    group by step_hash
 )
 
 select
@@ -30,5 +44,12 @@ select
     (
         select coalesce(sum(alike.students) filter (alike.students % 2 = 0) / sum(alike.students), 0)
         from alike
-    ) as paired_share
+    ) as paired_share,
+    -- Of the repeated steps, where most are. The night's new ones may not have been doubled yet.
+    (
+        select
+            coalesce(sum(repeats.steps) filter (repeats.is_doubled), 0)
+            / greatest(sum(repeats.steps) filter (repeats.steps > 1), sum(repeats.steps) * 0.75, 1)
+        from repeats
+    ) as doubled_share
 from by_student

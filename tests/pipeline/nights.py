@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from prereqflow.errors import PrereqflowError
-from prereqflow.pipeline import checks, publishing, reading, stages, stopping
+from prereqflow.pipeline import checks, ending, publishing, reading, stages, stopping
 from prereqflow.pipeline.courses import plan_courses
+from prereqflow.pipeline.feeds import SourceResult
 from prereqflow.pipeline.outcome import Outcome
 from prereqflow.pipeline.plan import plan_jobs
 from prereqflow.pipeline.run import prepare_run
-from prereqflow.pipeline.supply import Reading
 from prereqflow.store.publish import mend
 
 
@@ -28,9 +28,9 @@ def read(run, source):
         if reading.must_read_again(run, source, entry) or not entry.is_intact():
             with entry.writing():
                 reading.read_source(run, source, entry, None)
-        return Reading(source, reading.load_ingested(entry.folder))
+        return SourceResult(source, reading.load_ingested(entry.folder))
     except PrereqflowError as error:
-        return Reading(source, error)
+        return SourceResult(source, error)
 
 
 def build(job):
@@ -62,9 +62,13 @@ def night(*logs, **options):
 
 def whole_night(*logs, **options):
     run, terms = start_night(*logs, **options)
+    known = ending.listed_versions(run.settings.out)
     outcomes = [*terms.outcomes, *map(build, terms.jobs)]
     courses = plan_courses(run, terms, outcomes)
     outcomes += [*courses.outcomes, *map(build, courses.jobs)]
     if not run.dry_run:
+        outcomes = ending.with_news(outcomes, known)
         mend(run.settings.out)
+        if run.settings.destination.is_set and not run.is_trial:
+            ending.deliver_run(run, outcomes, None)
     return {(outcome.course, outcome.term): outcome for outcome in outcomes}

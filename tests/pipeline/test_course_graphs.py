@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.accuracy.terms import course_of, differing
@@ -94,7 +95,8 @@ def test_a_term_that_is_held_back_stays_out_of_the_course():
 
     outcomes = whole_night()
 
-    assert (outcomes["algebra", "spring"].status, outcomes[COURSE].status) == ("held back", "waiting")
+    assert (outcomes["algebra", "spring"].status, outcomes[COURSE].status) == ("held back", "failed")
+    assert "--accept" not in outcomes[COURSE].detail
     assert pooled() == [("spring", 80), ("fall", 100)]
     assert whole_night(accept=True)[COURSE].version == 2
     assert pooled() == [("spring", 40), ("fall", 100)]
@@ -109,8 +111,53 @@ def test_terms_that_are_run_one_by_one_add_up_and_a_lost_cache_drops_none():
 
     shutil.rmtree(".prereqflow")
 
-    assert "fall" in whole_night("spring.csv", term="spring", method="eps")[COURSE].detail
+    stuck = whole_night("spring.csv", term="spring", method="eps")[COURSE]
+    assert (stuck.exit_code, "rows of fall are in neither" in stuck.detail) == (3, True)
     assert pooled() == [("spring", 80), ("fall", 100)]
+    whole_night("spring.csv", term="spring", method="eps", accept=True)
+    assert pooled() == [("spring", 80)]
+    assert COURSE not in whole_night("spring.csv", term="spring", method="eps")
+
+
+def test_thin_terms_outlast_the_cache_until_they_are_retired(command):
+    Path("prereqflow.toml").unlink()
+    for seed, term in enumerate(["one", "two", "three"]):
+        log = write_log("log.csv", responses(20, seed, course="algebra"))
+        whole_night(log, term=term, method="eps")
+        for cache in ("sources", "terms"):
+            shutil.rmtree(Path(".prereqflow", cache))
+    assert len(find(OUT, *COURSE).manifest().terms) == 3
+
+    assert command("retire", "--term", "one").code == 0
+    assert whole_night(log, term="three", method="eps", accept=True)[COURSE].exit_code == 0
+    assert {fit.term for fit in find(OUT, *COURSE).manifest().terms} == {"two", "three"}
+
+
+def test_a_shuffled_term_is_neither_pooled_nor_offered_for_accepting():
+    write_log("log.csv", FALL, SPRING)
+    whole_night()
+    shuffled = SPRING.assign(score=np.random.default_rng(0).permutation(SPRING["score"]))
+    write_log(
+        "log.csv", responses(130, 2, course="algebra", term="summer", time="2020-07-01"), FALL, shuffled
+    )
+
+    outcomes = whole_night()
+
+    assert (outcomes["algebra", "spring"].status, outcomes[COURSE].status) == ("held back", "published")
+    write_log("log.csv", responses(130, 2, course="algebra", term="summer", time="2020-07-01"), FALL, SPRING)
+    assert whole_night()[COURSE].status == "unchanged"
+
+
+def test_a_term_that_leaves_lifts_no_guard(command):
+    write_log("log.csv", FALL.head(18 * 40), SPRING.head(18 * 40), FALL.tail(18 * 40).assign(term="summer"))
+    whole_night()
+    command("retire", "--term", "summer")
+    # A term's first version has nothing to be compared with, but its course has.
+    twice = responses(1000, 3, course="algebra", term="winter", time="2020-12-01 10:00")
+    twice = pd.concat([twice, twice.assign(time="2020-12-01 11:00")])
+    write_log("log.csv", FALL.head(18 * 40), SPRING.head(18 * 40), twice)
+
+    assert whole_night()[COURSE].status == "held back"
 
 
 def test_holds_apply_to_a_course_and_a_retired_term_leaves_it(command):

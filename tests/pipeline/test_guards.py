@@ -38,10 +38,10 @@ def first(students):
     [
         (LOG.assign(score=RNG.permutation(LOG["score"])), "as if the column were shuffled"),
         (LOG.assign(student=RNG.permutation(LOG["student"])), "as if the column were shuffled"),
-        (LOG.assign(score=LOG.groupby("student")["score"].transform(RNG.permutation)), "mean scores moved"),
-        (LOG.assign(score=1 - LOG["score"]), "mean scores moved"),
-        (pd.concat([LOG, LOG.assign(time="2020-10-01 11:00:01")]), "rows jumped from 5,400 to 10,800"),
-        (pd.concat([LOG, LOG.assign(student=LOG["student"] + ".0")]), "nearly all have a double"),
+        (LOG.assign(score=LOG.groupby("student")["score"].transform(RNG.permutation)), "changed in bulk"),
+        (LOG.assign(score=1 - LOG["score"]), "changed in bulk"),
+        (pd.concat([LOG, LOG.assign(time="2020-10-01 11:00:01")]), "as if doubled"),
+        (pd.concat([LOG, LOG.assign(student=LOG["student"] + ".0")]), "have a double"),
     ],
     ids=["scores", "students", "within students", "reversed", "other times", "other ids"],
 )
@@ -56,6 +56,38 @@ def test_a_bad_export_is_held_until_accepted(log, why):
     assert why in held.detail
     assert in_force() == {("default", "default"): 1}
     assert tonight(log, accept=True).version == 2
+
+
+@pytest.mark.parametrize("loses_private_folder", [False, True])
+def test_published_scores_do_not_change_in_bulk_but_may_be_corrected_or_retaken(loses_private_folder):
+    def outcome(log):
+        if loses_private_folder:
+            shutil.rmtree(".prereqflow", ignore_errors=True)
+        return tonight(log, method="eps")
+
+    six = pd.concat(
+        [
+            LOG,
+            responses(300, 1, time=LOG["time"]).assign(
+                exercise=lambda rows: "more " + rows["exercise"], skill=lambda rows: "more " + rows["skill"]
+            ),
+        ]
+    ).sort_values("student", ignore_index=True)
+    published = 36 * 280
+    assert outcome(six.head(published)).status == "published"
+
+    for zeroed, where in (
+        (six["skill"] == "multiply", "bulk, in multiply"),
+        (six.index > 0.8 * published, "bulk"),
+    ):
+        held = outcome(six.assign(score=six["score"].mask(zeroed, 0)))
+        assert (held.status, where in held.detail) == ("held back", True)
+
+    corrected = six.assign(score=six["score"].mask(six.index % 97 == 0, 1))
+    assert outcome(corrected).status == "published"
+    better = corrected["score"].mask(RNG.random(len(six)) < 0.3, 1)
+    retaken = outcome(pd.concat([corrected, corrected.assign(score=better, time="2020-10-08 10:00:01")]))
+    assert retaken.status == "published", retaken.detail
 
 
 @pytest.mark.parametrize("growing", ["student", "exercise"])

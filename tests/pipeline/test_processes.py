@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -52,6 +53,32 @@ def test_a_killed_run_leaves_no_process_or_lock_and_the_next_finishes(cli, tmp_p
 
     assert cli("run").code == 0
     assert versions() == [f"{course}/default/v0001" for course in COURSES]
+
+
+def test_a_server_that_is_stuck_still_ends_with_its_parent(tmp_path):
+    script = (
+        "import socket, sys, time, types\n"
+        "from prereqflow.cli import temporary_server\n"
+        "stuck = types.SimpleNamespace(create_app=lambda **_: time.sleep(500))\n"
+        "sys.modules['prefect.server.api.server'] = stuck\n"
+        "temporary_server._GRACE_SECONDS = 0.5\n"
+        "temporary_server.main(socket.create_server(('127.0.0.1', 0)).detach())"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], input=b"", capture_output=True, timeout=100)
+    assert (ended.returncode, ended.stderr) == (1, b"")
+
+
+def test_a_record_sent_after_the_run_starts_no_server_of_prefects_own(tmp_path):
+    script = (
+        "from prereqflow.cli.prefect_server import import_prefect\n"
+        "import_prefect(quiet=True)\n"
+        "import prefect\n"
+        "prefect.get_client(sync_client=True)"
+    )
+    env = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    env |= {"PREFECT_HOME": str(tmp_path), "PREFECT_SERVER_EPHEMERAL_ENABLED": "true"}
+    ended = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert "No Prefect API URL provided" in ended.stderr
 
 
 def is_alive(process):

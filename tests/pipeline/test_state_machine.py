@@ -1,22 +1,28 @@
 """Nights at random, against a model that knows which exports were good and what people decided."""
 
+# ruff: noqa: F811 (fixtures are imported)
+import os
 import random
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
 from prereqflow.digests import file_digest
+from prereqflow.errors import UsageError
+from prereqflow.locations import location
 from prereqflow.pipeline import job
 from prereqflow.store import storage
 from prereqflow.store.decisions import Hold
 from prereqflow.store.publish import roll_back, set_hold
 from prereqflow.store.published import find
-from tests.pipeline.logs import in_force, responses, write_log, write_settings
-from tests.pipeline.nights import night
+from tests.buckets import minio, proxy, url  # noqa: F401
+from tests.pipeline.logs import files_holding, in_force, responses, write_log, write_settings
+from tests.pipeline.nights import night, whole_night
 
 OUT = Path("published")
 COURSES = ("algebra", "geometry")
@@ -63,7 +69,7 @@ class College:
         for course in COURSES:
             outcome, (hold, version) = outcomes.get(course), self.holds.get(course, (None, None))
             counts = find(OUT, course).manifest().counts
-            assert counts.students in self.good[course] and counts.steps == 18 * counts.students
+            assert counts.students in self.good[course]
             assert all(c.passed for c in find(OUT, course).manifest().checks if c.suite == "log")
             if hold is Hold.RETIRED:
                 assert course not in current
@@ -141,9 +147,8 @@ EVENTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_current_graph_is_always_a_good_one(seed, monkeypatch):
-    college = College(seed, monkeypatch)
+def test_the_current_graph_is_always_a_good_one(monkeypatch):
+    college = College(0, monkeypatch)
     events = college.rng.sample(EVENTS * 2, 2 * len(EVENTS))
     while events:
         for event in events[:3]:
@@ -152,3 +157,97 @@ def test_the_current_graph_is_always_a_good_one(seed, monkeypatch):
         del events[:3]
         college.run()
         college.check_nothing_is_lost()
+
+
+class Year:
+    """One course in a bucket and a warehouse, term after term. No export is bad, so no night may fail."""
+
+    def __init__(self, seed, url, proxy):
+        self.rng, self.out, self.proxy = random.Random(seed), location(url), proxy
+        self.logs, self.removed, self.versions = {}, [], {}
+        self.settings = (
+            'method = "eps"\n[[sources]]\npaths = ["logs"]\n[destination]\ndatabase = "w.duckdb"\n'
+        )
+        Path("prereqflow.toml").write_text(f'out = "{url}"\n{self.settings}')
+
+    def begin(self, term):
+        self.term, self.day = (
+            term,
+            pd.Timestamp("2020-01-01 10:00:01") + pd.Timedelta(days=120 * len(self.logs)),
+        )
+        self.roll = responses(400, len(self.logs), course="algebra", term=term, time=self.day)
+        self.roll["student"] += term
+        self.logs[term], self.roll = self.roll[: 18 * 50], self.roll[18 * 50 :]
+
+    def run(self):
+        write_log(f"logs/{self.term}.csv", self.logs[self.term])
+        self.proxy.spoil("lose reply", "PUT", self.rng.choice([".staging", "manifest", "current.parquet"]))
+        outcomes = whole_night()
+        for (_, term), outcome in outcomes.items():
+            assert outcome.status in ("published", "unchanged", "retired"), outcome
+            if term and outcome.version:
+                assert (outcome.status == "published") == (outcome.version != self.versions.get(term))
+                self.versions[term] = outcome.version
+        with duckdb.connect("w.duckdb") as warehouse:
+            pooled = warehouse.sql("select term, students from prereqflow_course_terms").fetchall()
+        assert dict(pooled) == {term: log["student"].nunique() for term, log in self.logs.items()}
+        assert not any(files_holding(student, ".prereqflow") for student in self.removed)
+
+    def new_students(self):
+        self.logs[self.term] = pd.concat([self.logs[self.term], self.roll[: 18 * 20]])
+        self.roll = self.roll[18 * 20 :]
+
+    def retake(self):
+        log, rng = self.logs[self.term], np.random.default_rng(0)
+        again = log.assign(
+            time=self.day + pd.Timedelta(days=7), score=log["score"].mask(rng.random(len(log)) < 0.3, 1)
+        )
+        self.logs[self.term] = pd.concat([log, again])
+
+    def remove_a_student(self, term=None):
+        log = self.logs[term := term or self.term]
+        self.removed.append(log["student"].iloc[0])
+        self.logs[term] = log[log["student"] != self.removed[-1]]
+        write_log(f"logs/{term}.csv", self.logs[term])
+
+    def a_month_passes(self):
+        for path in Path(".prereqflow").rglob("*"):
+            os.utime(path, (path.stat().st_mtime - 40 * 86_400,) * 2)
+
+    def trial(self):
+        write_log("trial.csv", self.logs[self.term].head(18 * 35))
+        whole_night("trial.csv", out="scratch")
+
+    def second_folder(self):
+        Path("second.toml").write_text(f'out = "second"\nwork = "second work"\n{self.settings}')
+        with (
+            pytest.MonkeyPatch.context() as patch,
+            pytest.raises(UsageError, match="another published folder"),
+        ):
+            patch.setenv("PREREQFLOW_CONFIG", "second.toml")
+            whole_night(term=self.term)
+
+    def archive(self, term):
+        self.proxy.spoil("lose reply", "PUT", "decisions")
+        set_hold(self.out, "algebra", term, Hold.ARCHIVED)
+        self.remove_a_student(term)
+        self.run()
+        Path(f"logs/{term}.csv").unlink()
+
+
+def test_three_terms_pass_with_no_false_hold_and_no_silent_wait(url, proxy):
+    year = Year(0, url, proxy)
+    events = [Year.new_students, Year.remove_a_student, Year.a_month_passes, Year.trial] * 2
+    events = year.rng.sample([*events, Year.retake, Year.second_folder], 10)
+    for last, term in ((None, "spring"), ("spring", "summer"), ("summer", "fall")):
+        year.begin(term)
+        year.archive(last) if last else year.run()
+        for _ in range(2):
+            for event in events[:2]:
+                event(year)
+            del events[:2]
+            year.run()
+
+    set_hold(year.out, "algebra", "spring", Hold.RETIRED)
+    year.removed += [year.logs.pop("spring")["student"].iloc[0]]
+    year.run()

@@ -161,7 +161,7 @@ def assert_whole(current, out=OUT):
 
 def test_a_kill_at_every_step_of_publishing_loses_nothing():
     publish_graph(OUT, FIRST)
-    killer = [sys.executable, "-m", "tests.pipeline.kill_publisher", OUT.absolute()]
+    killer = [sys.executable, "-m", "tests.store.kill_publisher", OUT.absolute()]
     subprocess.run(killer, cwd=ROOT, check=True)
 
     killed = sorted(Path().glob("killed-*"))

@@ -1,4 +1,4 @@
-"""Which sources supply which course terms tonight, and which course terms go short."""
+"""Which sources feed which course terms tonight, and which course terms go short."""
 
 import logging
 from collections import defaultdict
@@ -23,13 +23,13 @@ _MISSING = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class SourceResult:
     source: Source
     result: Ingested | PrereqflowError
 
 
 @dataclass(frozen=True)
-class Supply:
+class Feed:
     """What one source holds of one course term."""
 
     source: Source
@@ -37,31 +37,31 @@ class Supply:
     rows_outside_terms: dict[str, int]
 
 
-Supplies = dict[CourseTerm, list[Supply]]
+Feeds = dict[CourseTerm, list[Feed]]
 
 
-def gather_supplies(run: Run, readings: list[Reading]) -> Supplies:
-    supplies = defaultdict(list)
-    for source, ingested, given in _named(run, readings):
+def gather_feeds(run: Run, results: list[SourceResult]) -> Feeds:
+    feeds = defaultdict(list)
+    for source, ingested, given in _named(run, results):
         for steps in ingested.terms:
             named = replace(steps, course=given[0] or steps.course, term=given[1] or steps.term)
-            supplies[named.course, named.term].append(Supply(source, named, ingested.rows_left_out))
-    return dict(supplies)
+            feeds[named.course, named.term].append(Feed(source, named, ingested.rows_left_out))
+    return dict(feeds)
 
 
-def refusals(run: Run, readings: list[Reading]) -> dict[CourseTerm, tuple[Source, str]]:
+def refusals(run: Run, results: list[SourceResult]) -> dict[CourseTerm, tuple[Source, str]]:
     """The course terms that a refused file feeds, with its source and the reason."""
     return {
         (given[0] or course, given[1] or term): (source, why)
-        for source, ingested, given in _named(run, readings)
+        for source, ingested, given in _named(run, results)
         for course, term, why in ingested.refused
     }
 
 
 def shortfalls(
     run: Run,
-    readings: list[Reading],
-    supplies: Supplies,
+    results: list[SourceResult],
+    feeds: Feeds,
     published: dict[CourseTerm, Manifest | None],
     on_hold: Container[CourseTerm],
 ) -> list[Outcome]:
@@ -71,16 +71,16 @@ def shortfalls(
     """
     outcomes = [
         Outcome.failure(*names, DataError(why))
-        for names, (_, why) in refusals(run, readings).items()
+        for names, (_, why) in refusals(run, results).items()
         if run.wants(*names) and names not in on_hold
     ]
-    for reading in readings:
-        if isinstance(reading.result, PrereqflowError):
-            outcomes += _of_failed_source(run, reading.source, reading.result, supplies, published)
-    accounted = supplies.keys() | {(outcome.course, outcome.term) for outcome in outcomes}
+    for read in results:
+        if isinstance(read.result, PrereqflowError):
+            outcomes += _of_failed_source(run, read.source, read.result, feeds, published)
+    accounted = feeds.keys() | {(outcome.course, outcome.term) for outcome in outcomes}
     elsewhere = []
     for names in sorted(published.keys() - accounted):
-        is_ours = any(_fed(reading.source, names, published[names], run) for reading in readings)
+        is_ours = any(_fed(read.source, names, published[names], run) for read in results)
         if is_ours and not run.by_hand:
             outcomes.append(Outcome(*names, Status.MISSING, _MISSING, exit_code=DataError.exit_code))
         elif is_ours or not run.by_hand:
@@ -95,12 +95,12 @@ def _of_failed_source(
     run: Run,
     source: Source,
     error: PrereqflowError,
-    supplies: Supplies,
+    feeds: Feeds,
     published: dict[CourseTerm, Manifest | None],
 ) -> list[Outcome]:
     fed = {names for names in run.private.feeds(source.key) if run.wants(*names)}
     for names, manifest in published.items():
-        lacking = set(manifest.sources if manifest else ()) - {s.source.id for s in supplies.get(names, ())}
+        lacking = set(manifest.sources if manifest else ()) - {s.source.id for s in feeds.get(names, ())}
         # A source that has moved has another id, so one that is nowhere tonight may be the failed one.
         may_have_moved = not run.by_hand and source.declares(*names) and lacking - run.source_ids
         if may_have_moved or (_fed(source, names, manifest, run) and (lacking or not _has_sources(manifest))):
@@ -108,7 +108,7 @@ def _of_failed_source(
     own, chosen = source.settings, run.settings
     fed = fed or {(own.course or chosen.course or _UNKNOWN, own.term or chosen.term or _UNKNOWN)}
     if isinstance(error, TooLittleData) and not run.by_hand and not published.keys() & fed:
-        return [Outcome(*names, Status.WAITING, str(error)) for names in sorted(fed - supplies.keys())]
+        return [Outcome(*names, Status.WAITING, str(error)) for names in sorted(fed - feeds.keys())]
     return [Outcome.failure(*names, error) for names in sorted(fed)]
 
 
@@ -123,9 +123,9 @@ def _has_sources(manifest: Manifest | None) -> bool:
     return bool(manifest and manifest.sources)
 
 
-def _named(run: Run, readings: list[Reading]) -> list[tuple[Source, Ingested, list[str | None]]]:
+def _named(run: Run, results: list[SourceResult]) -> list[tuple[Source, Ingested, list[str | None]]]:
     """The sources that were read, with the run's own course and term where no source names any."""
-    read = [(each.source, each.result) for each in readings if isinstance(each.result, Ingested)]
+    read = [(each.source, each.result) for each in results if isinstance(each.result, Ingested)]
     held = [(steps.course, steps.term) for _, ingested in read for steps in ingested.terms]
     held += [(course, term) for _, ingested in read for course, term, _ in ingested.refused]
     given = []

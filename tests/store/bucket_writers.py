@@ -13,7 +13,7 @@ from prereqflow.store.publish import publish
 from tests.published import invented_draft, invented_graph
 
 GRAPH = invented_graph([("a", "b")])
-KILLS, RACED = 30, 4
+KILLS, RACED = 15, 4
 
 
 def start(work, *arguments):

@@ -10,8 +10,8 @@ import signal
 import sys
 from pathlib import Path
 
-from tests.pipeline.test_publish import SECOND
 from tests.published import publish_graph
+from tests.store.test_publish import SECOND
 
 WATCHED = ("store/storage.py", "prereqflow/files.py")
 WRITERS = ("write", "add_folder", "replace_file")
