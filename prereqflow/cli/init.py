@@ -17,7 +17,7 @@ from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import find_logs, warehouse
 from prereqflow.sources.columns import real_models
 from prereqflow.sources.names import in_words
-from prereqflow.sources.roles import MissingColumn
+from prereqflow.sources.roles import MayBeTranscript, MissingColumn
 from prereqflow.sources.survey import Survey, suggest_mapping, survey
 from prereqflow.sources.table import NoTable
 from prereqflow.text import count, printable
@@ -45,6 +45,7 @@ class _Source:
     surveys: list[Survey] = field(default_factory=list)
     # A guess at the mapping, where a header is unknown.
     columns: dict[str, str] = field(default_factory=dict)
+    is_transcript: bool = False
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -94,6 +95,10 @@ def _look_at(entry: Path, q_matrix: Path | None) -> _Source:
         except NoTable:
             unknown.append(path)
             continue
+        except MayBeTranscript:
+            source.is_transcript = True
+            logs.append(path)
+            continue
         except MissingColumn:
             source.columns = suggest_mapping(path, q_matrix)
             logs.append(path)
@@ -113,6 +118,8 @@ def _look_at(entry: Path, q_matrix: Path | None) -> _Source:
 def _look_at_query(query: SourceSettings) -> _Source:
     try:
         return _Source(query=query, surveys=[survey(query)])
+    except MayBeTranscript:
+        return _Source(query=query, is_transcript=True)
     except (NoTable, MissingColumn):
         with tempfile.TemporaryDirectory(prefix="prereqflow-") as scratch:
             result, _ = warehouse.fetch(query, Path(scratch), None)
@@ -133,6 +140,11 @@ def _source_lines(source: _Source, q_matrix: Path | None, folder: Path) -> Itera
         yield f"{key} = {_toml(value)}"
     else:
         yield f"paths = {_toml([_relative(path, folder) for path in source.paths])}"
+    if source.is_transcript:
+        yield "# It has courses, terms and grades, and no exercises. The graph will be among the courses."
+        yield "transcript = true"
+        yield '# pass_grade = "C"'
+        return
     if source.columns:
         yield f"# {_TO_DO}the header is not a known one; check and complete its columns, and remove the #."
         pairs = (f"{ours} = {_toml(theirs)}" for ours, theirs in source.columns.items())

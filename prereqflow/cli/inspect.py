@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kc-model", metavar="NAME", help="count the skills of this KC model")
     parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="count the skills of this Q-matrix")
     parser.add_argument("--skills-from", metavar="WHAT", help="count each exercise, unit or file as a skill")
+    parser.add_argument("--transcript", action="store_true", help="read a registrar's grades")
     parser.add_argument("--config", type=Path, metavar="FILE", help="read the log as these settings do")
     add_query_arguments(parser)
 
@@ -54,7 +55,11 @@ def query_source(args: argparse.Namespace) -> SourceSettings | None:
 
 
 def run(args: argparse.Namespace) -> None:
-    flags = {key: value for key in ("kc_model", "q_matrix", "skills_from") if (value := getattr(args, key))}
+    flags = {
+        key: value
+        for key in ("kc_model", "q_matrix", "skills_from", "transcript")
+        if (value := getattr(args, key))
+    }
     surveys = [survey(source.model_copy(update=flags)) for source in _sources(args)]
     if args.json:
         print(json.dumps([*map(asdict, surveys)] if surveys[1:] else asdict(surveys[0]), indent=2))

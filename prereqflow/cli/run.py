@@ -19,7 +19,17 @@ from prereqflow.text import format_table, printable
 if TYPE_CHECKING:
     from prereqflow.pipeline.outcome import Outcome
 
-_FLAGS = ("out", "work", "method", "kc_model", "q_matrix", "skills_from", "score_scale", "date_order")
+_FLAGS = (
+    "out",
+    "work",
+    "method",
+    "kc_model",
+    "q_matrix",
+    "skills_from",
+    "transcript",
+    "score_scale",
+    "date_order",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kc-model", metavar="NAME", help="the KC model, where a log has several")
     parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="the skills of each exercise")
     parser.add_argument("--skills-from", metavar="WHAT", help="or a skill for each exercise, unit or file")
+    parser.add_argument(
+        "--transcript", action="store_true", default=None, help="read student, course, term, grade as one log"
+    )
     parser.add_argument("--score-scale", metavar="SCALE", help="the top score, or range, or above-mean")
     parser.add_argument("--date-order", choices=get_args(DateOrder), help="how to read 01/02/26")
     parser.add_argument("--refresh", action="store_true", help="recompute every stage")

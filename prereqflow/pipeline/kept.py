@@ -94,7 +94,7 @@ class KeptSteps:
         files = {"kept": db.scan([part.steps.path]), "tonight": db.scan([tonight.path])}
         with db.workspace(scratch, reads=[part.steps.path, tonight.path]) as connection:
             connection.execute(f"copy ({db.query('checks/remaining', **files)}) to {db.literal(scratch)}")
-            left = measure_steps(connection, scratch)
+            left = measure_steps(connection, scratch, part.steps.pass_mark)
         gone = part.steps.steps - left["steps"]
         if not left["steps"]:
             self.delete(tonight.course, tonight.term)

@@ -64,6 +64,12 @@ class ReadSettings(Section):
     retries: Literal["keep", "drop"] | None = None
     """Whether further tries at a problem are responses too. By default a long table's are dropped if they
     follow only wrong answers, unless `matrix.repeats` is `"last"` or `"best"`."""
+    transcript: bool = False
+    """Read a registrar's `student, course, term, grade` as one log, whose skills are the courses."""
+    term_order: tuple[str, ...] = ()
+    """A transcript's terms from first to last. A run asks for it when their names do not tell."""
+    pass_grade: str | None = None
+    """A transcript's lowest passing grade, such as `"C"` or `60`. By default any above F, or half marks."""
     leading_zeros: Literal["keep", "ignore"] | None = None
     """Whether the ids `007` and `7` differ. A run asks when one file seems to have lost its zeros."""
     date_order: DateOrder | None = None

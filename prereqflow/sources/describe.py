@@ -1,30 +1,37 @@
 """A reading in words, for the user to check, and what could stand in for the skills that a log lacks."""
 
-from collections import Counter
-
-from prereqflow import db
 from prereqflow.sources import contents
 from prereqflow.sources.logs import Log
 from prereqflow.sources.names import in_words
 from prereqflow.sources.terms import TermSteps
-from prereqflow.sources.work import Work
 from prereqflow.text import count
 
-_SHOWN = ("student", "exercise", "score", "max_score", "skill", "time", "position", "attempt")
+_SHOWN = (
+    "student",
+    "exercise",
+    "score",
+    "max_score",
+    "skill",
+    "time",
+    "position",
+    "attempt",
+    "course",
+    "term",
+)
 
 
-def describe(work: Work, terms: list[TermSteps]) -> str:
-    """Such as `40 students, in a known order; student: "Email", ...`. The columns are the largest file's."""
-    if not terms:
-        return ""
-    [(students, is_ordered)] = work.rows("steps/ordered", steps=db.scan([term.path for term in terms]))
-    headings = {name: f'"{heading[:60]}"' for name, heading in work.logs[0].headings.items()}
-    headings |= {"exercise": count(len(wide), "column")} if (wide := work.logs[0].roles.exercises) else {}
-    columns = ", ".join(f"{name}: {headings[name]}" for name in _SHOWN if name in headings)
-    left_out = sum((Counter(term.rows_left_out) for term in terms), Counter[str]())
-    reasons = ", ".join(f"{reason} ({rows:,})" for reason, rows in left_out.most_common(3))
-    parts = [f"{count(students, 'student')}, in {'a' if is_ordered else 'no'} known order", columns]
-    return "; ".join([*parts, *([f"left out: {reasons}"] if reasons else [])])
+def columns_read(log: Log) -> str:
+    headings = {name: f'"{heading[:60]}"' for name, heading in log.headings.items()}
+    headings |= {"exercise": count(len(wide), "column")} if (wide := log.roles.exercises) else {}
+    return ", ".join(f"{name}: {headings[name]}" for name in _SHOWN if name in headings)
+
+
+def describe(columns: str, terms: list[TermSteps]) -> str:
+    """Such as `40 students, in a known order; student: "Email", ...`. Each term counts its own students."""
+    students, ordered = sum(term.students for term in terms), sum(term.is_ordered for term in terms)
+    order = f"in {'a' if ordered else 'no'} known order"
+    order += f" in {ordered} of {len(terms)} course terms" if 0 < ordered < len(terms) else ""
+    return f"{count(students, 'student')}, {order}; {columns}"
 
 
 def skills_advice(log: Log, logs: int) -> str:

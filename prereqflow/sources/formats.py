@@ -122,6 +122,19 @@ _WIDE = _COURSE_TERM | {
 LONG = Format("long", _LONG)
 # A gradebook's exercises are found by gradebook.py.
 WIDE = Format("wide", _WIDE, query="wide")
+# Read only where the settings say so. transcript.py makes responses of its grades and terms.
+TRANSCRIPT = Format(
+    "transcript",
+    {
+        "student": f"{_STUDENT}, emplid, pidm, id, email",
+        "exercise": "course, course_code, module_code, catalog_number, catalog_nbr, course_number, "
+        "crse_numb, course_id, course_name, course_title, module, subject",
+        "grade": "grade, final_grade, letter_grade, official_grade, course_grade, mark, marks, final_mark, "
+        "score, percent, percentage, grade_points, grade_point, result",
+        "taken": f"{_COURSE_TERM['term']}, strm, academic_term, academic_period, quarter, year, "
+        "academic_year",
+    },
+)
 FORMATS = (
     LONG,
     Format(

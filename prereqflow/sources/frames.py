@@ -19,7 +19,8 @@ from prereqflow.sources.table import as_text
 from prereqflow.sources.terms import TermSteps, merge_terms
 
 Data: TypeAlias = pd.DataFrame | str | Path
-_ROUTINE = ("not graded", "a later attempt at a step", "another skill of one response")
+_ROUTINE = {"not graded", "a later attempt at a step", "another skill of one response"}
+_ROUTINE |= {"a withdrawal", "an incomplete", "an audit or a transfer", "a retake", "a term of zeros"}
 
 
 def course_steps(

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from prereqflow import db
 from prereqflow.progress import Progress
-from prereqflow.sources.formats import FORMATS
+from prereqflow.sources.formats import FORMATS, TRANSCRIPT
 from prereqflow.sources.logs import Log
 from prereqflow.sources.names import FULL_MARKS, SUMMARY, clean
 from prereqflow.sources.summaries import row_kinds
@@ -133,7 +133,8 @@ def _cells(run: list[_Block], by_file: bool) -> pa.Table:
     flaws = np.select([is_short & (count < 0), is_note, is_short, count > width], [1, 2, 3, 4])
     cells = {"file": np.array(files, np.int32)[block], "line": lines, "flaw": flaws.astype(np.int32)}
     for name, places in roles.columns.items():
-        mark, found = {"skill": "~~", "time": " "}.get(name), list(map(column, places))
+        mark = " " if roles.format is TRANSCRIPT else {"skill": "~~", "time": " "}.get(name)
+        found = list(map(column, places))
         cells[name] = joined(found, mark) if mark or not found[1:] else pc.coalesce(*found)
     if "attempt" in cells and roles.format.is_free_form:
         cells["problem_view"] = cells.pop("attempt")

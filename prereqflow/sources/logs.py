@@ -11,6 +11,7 @@ from prereqflow.digests import value_digest
 from prereqflow.errors import DataError
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import warehouse
+from prereqflow.sources.formats import TRANSCRIPT
 from prereqflow.sources.names import in_words
 from prereqflow.sources.q_matrix import QMatrix
 from prereqflow.sources.roles import Roles, known_keys, recognise
@@ -37,6 +38,9 @@ class Log:
         if self.roles.exercises:
             columns["exercise"] = [one.scores[-1] for one in self.roles.exercises]
             columns |= {"time": times} if (times := [e.time for e in self.roles.exercises if e.time]) else {}
+        elif self.roles.format is TRANSCRIPT:
+            names = {"exercise": "course", "taken": "term", "grade": "score"}
+            columns = {names.get(name, name): places for name, places in columns.items()}
         header = self.table.header
         return {name: in_words(dict.fromkeys(header[p] for p in found), 3) for name, found in columns.items()}
 

@@ -106,6 +106,8 @@ def _precedence(names: list[str], patterns: tuple[str, ...]) -> dict[str, int]:
 
 
 def _unordered_terms(work: Work) -> list[int]:
+    if work.source.transcript:
+        return []
     is_mapped = "position" in work.source.columns
     loose = [number for number, log in enumerate(work.logs) if "order" in log.table.keys and not is_mapped]
     found = dict(work.rows("steps/restarted", loose_files=loose) if work.logs[1:] or loose else [])

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 
 # What R, pandas, databases, spreadsheets and DataShop write for an empty cell.
@@ -35,11 +35,11 @@ def loose(name: str) -> str:
     return re.sub(r"^(\d+)\.0$|(?<=\w)\.$", r"\1", " ".join(words).translate(_FULL_WIDTH))
 
 
-def commonest_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+def commonest_spellings(counts: Mapping[str, int], key: Callable[[str], str] = loose) -> dict[str, str]:
     """Each name mapped to the most used of the names that are loosely equal to it."""
     best: dict[str, str] = {}
     ranked = sorted(counts, key=lambda name: (-counts[name], name.isupper(), len(name), name))
-    return {name: best.setdefault(loose(name), name) for name in ranked}
+    return {name: best.setdefault(key(name), name) for name in ranked}
 
 
 def hierarchy_name(hierarchy: str) -> str:

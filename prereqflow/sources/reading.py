@@ -14,6 +14,7 @@ from prereqflow.sources.merge import merge
 from prereqflow.sources.names import MISSING
 from prereqflow.sources.order import Doubt
 from prereqflow.sources.rejects import NOT_GRADED, Count
+from prereqflow.sources.transcript import read_transcript
 from prereqflow.sources.work import Work
 
 CourseTerm = tuple[str, str]
@@ -32,6 +33,7 @@ class Reading:
     merged_away: dict[int, Counter[str]]
     questions: dict[CourseTerm, str]
     choices: dict[str, object]  # as in `Work`
+    pass_mark: float | None  # as in `TermSteps`
 
 
 def read(work: Work, *, any_scale: bool = False) -> Reading:
@@ -39,6 +41,7 @@ def read(work: Work, *, any_scale: bool = False) -> Reading:
     missing = ", ".join(map(db.literal, MISSING))
     work.rows("staging/macros", missing=missing, time_zone=db.literal(work.source.time_zone))
     load(work)
+    pass_mark = read_transcript(work) if work.source.transcript else None
     decide(work)
     times, dates_decide = read_times(work)
     stage(work, times, work.source.score_scale)
@@ -56,7 +59,7 @@ def read(work: Work, *, any_scale: bool = False) -> Reading:
     work.choices["columns"] = sorted(
         {json.dumps(log.headings) for log in work.logs if not log.roles.exercises}
     )
-    return Reading(dates_decide, found, counts, terms, merged_away, questions, work.choices)
+    return Reading(dates_decide, found, counts, terms, merged_away, questions, work.choices, pass_mark)
 
 
 def _matters(work: Work, doubt: Doubt) -> bool:

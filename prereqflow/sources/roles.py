@@ -9,10 +9,10 @@ from prereqflow.sources import columns as header
 from prereqflow.sources import contents
 from prereqflow.sources.columns import Columns
 from prereqflow.sources.flags import without_other_flags
-from prereqflow.sources.formats import FORMATS, LONG, WIDE, Format
+from prereqflow.sources.formats import FORMATS, LONG, TRANSCRIPT, WIDE, Format
 from prereqflow.sources.gradebook import Exercise, find_exercises
 from prereqflow.sources.moments import read_moment
-from prereqflow.sources.names import column_key
+from prereqflow.sources.names import column_key, in_words
 from prereqflow.sources.order import Doubt, is_rising, with_order
 from prereqflow.sources.q_matrix import QMatrix, is_q_matrix
 from prereqflow.sources.scores import read_number, split_heading
@@ -23,6 +23,10 @@ from prereqflow.sources.table import NoTable, Table
 
 class MissingColumn(DataError):
     """A log that lacks a column, as opposed to a table that is no log at all."""
+
+
+class MayBeTranscript(MissingColumn):
+    """A table of courses, terms and grades, with no exercises."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +44,19 @@ class Roles:
 
     @property
     def names_skills(self) -> bool:
-        return "skill" in self.columns or "skill_id" in self.columns
+        return "skill" in self.columns or "skill_id" in self.columns or self.format is TRANSCRIPT
 
 
 def known_keys(settings: ReadSettings, q_matrix: QMatrix | None) -> set[str]:
     """The column names by which a log's header is told from the rows around it."""
     names = [*settings.columns.values(), *(q_matrix.exercises if q_matrix else ()), "surname", "first name"]
-    return set(map(column_key, names)).union(*(header.keys_of(f.columns) for f in (*FORMATS, WIDE))) - {""}
+    formats = [TRANSCRIPT] if settings.transcript else [*FORMATS, WIDE]
+    return set(map(column_key, names)).union(*(header.keys_of(f.columns) for f in formats)) - {""}
 
 
 def recognise(table: Table, settings: ReadSettings, q_matrix: QMatrix | None) -> Roles:
     """Skills come from the Q-matrix, a column, or the one KC model that is asked for or real."""
-    roles = _find_roles(table, settings, q_matrix)
+    roles = _transcript(table, settings) if settings.transcript else _find_roles(table, settings, q_matrix)
     if not table.sample:
         raise NoTable(f"{table.name} has a header but no rows")
     if q_matrix:
@@ -113,6 +118,11 @@ def _check_columns(
             continue
         if "student" not in columns and is_q_matrix(table):
             raise NoTable(f"{table.name} is a Q-matrix, not a log; give it with --q-matrix")
+        if "exercise" not in columns and _has_grades(table):
+            raise MayBeTranscript(
+                f'{table.name} has no column "exercise". If it is a transcript, give --transcript. '
+                f"If not: {mapping_advice(suggest_columns(table, columns, q_matrix))}"
+            )
         if column in mapped or not kind.is_free_form:
             spellings = [mapping[column]] if column in mapped else kind.columns[column]
             fault, found = header.no_column(table, spellings[0], spellings, columns), {column: list[str]()}
@@ -125,6 +135,39 @@ def _check_columns(
         heading, is_repeated = table.header[places[0]], len({table.keys[p] for p in places}) < len(places)
         if is_repeated and column not in ("skill", "selection"):
             raise DataError(f"{table.name} has {len(places)} columns named {heading}; keep one")
+
+
+def _has_grades(table: Table) -> bool:
+    """Whether a table has a transcript's columns, and about one row for each student's course and term."""
+    columns = header.find_columns(table, TRANSCRIPT.columns)
+    if columns.keys() != TRANSCRIPT.columns.keys():
+        return False
+    rows = [*zip(*(table.cells(columns[name][0]) for name in ("student", "exercise", "taken")), strict=True)]
+    return 2 * len(set(rows)) > len(rows)
+
+
+def _transcript(table: Table, settings: ReadSettings) -> Roles:
+    ours = {"student": "student", "course": "exercise", "term": "taken", "score": "grade"}
+    if others := settings.columns.keys() - ours.keys():
+        raise UsageError(f"a transcript has no {min(others)} column to map; it has {in_words(ours)}")
+    mapping = {ours[name]: theirs for name, theirs in settings.columns.items()}
+    columns = header.find_columns(table, TRANSCRIPT.columns, mapping)
+    if "student" in columns and "student" not in mapping:
+        columns = with_student(table, TRANSCRIPT.columns, columns, is_wide=False)
+    for name, column in ours.items():
+        if column not in columns:
+            spellings = [mapping.get(column) or name, *TRANSCRIPT.columns[column]]
+            fault = header.no_column(table, spellings[0], spellings, columns)
+            raise (MissingColumn if len(columns) > 1 else NoTable)(f"{fault}. {mapping_advice({name: []})}")
+    # 101 needs its subject, and Fall its year.
+    for column, is_whole, firsts in (
+        ("exercise", r"\D", ("subject", "subject_code", "subj_code", "subj", "department", "dept", "prefix")),
+        ("taken", r".*\d\d", ("year", "academic_year")),
+    ):
+        first = [place for place in header.named_places(table, firsts) if place not in columns[column]]
+        if not contents.mostly([re.match(is_whole, cell) for cell in table.values(columns[column][0])]):
+            columns[column] = first[:1] + columns[column]
+    return Roles(TRANSCRIPT, columns)
 
 
 def _long(table: Table, roles: Roles, mapping: dict[str, str]) -> Roles:

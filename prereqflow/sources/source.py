@@ -19,7 +19,7 @@ from prereqflow.settings.reading import SKILL_LEVELS
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import buckets, rejects
 from prereqflow.sources.columns import choose_model
-from prereqflow.sources.describe import describe, skills_advice
+from prereqflow.sources.describe import columns_read, describe, skills_advice
 from prereqflow.sources.files import find_logs, signature
 from prereqflow.sources.logs import Log, combined, open_logs
 from prereqflow.sources.q_matrix import read_q_matrix
@@ -41,8 +41,12 @@ class Ingested:
     rows_left_out: dict[str, int]
     # Course terms that a refused file or an open question stops, as (course, term, why). Not in `terms`.
     refused: list[tuple[str, str, str]] = field(default_factory=list)
-    # How it was read, in a line.
-    description: str = ""
+    columns: str = ""  # those that were read of its largest log, in words
+
+    @property
+    def description(self) -> str:
+        """How it was read, in a line."""
+        return describe(self.columns, self.terms) if self.terms else ""
 
 
 def ingest(
@@ -125,7 +129,7 @@ def _ingest(work: Work, reading: Reading) -> Ingested:
     wanted = sorted((name, number) for number, name in reading.terms.items() if name not in refused)
     terms = [_write(work, reading, number, by_term[number]) for _, number in wanted]
     stopped = [(*name, why) for name, why in sorted(refused.items())]
-    return Ingested(terms, dict(unplaced), stopped, describe(work, terms))
+    return Ingested(terms, dict(unplaced), stopped, columns_read(work.logs[0]))
 
 
 def _write(work: Work, reading: Reading, number: int, counts: list[Count]) -> TermSteps:
@@ -141,7 +145,10 @@ def _write(work: Work, reading: Reading, number: int, counts: list[Count]) -> Te
         inputs.append(Input(label, log.roles.format.name, log.sha256, sum(count.rows for count in group)))
     inputs += [Input("query text", "sql", value_digest(source.query), 0)] if source.query else []
     now = datetime.now(ZoneInfo(source.time_zone)).replace(tzinfo=None)
-    facts, latest = measure_steps(work.connection, path), [count.latest for count in counts if count.latest]
+    facts, latest = (
+        measure_steps(work.connection, path, reading.pass_mark),
+        [count.latest for count in counts if count.latest],
+    )
     facts["in_progress"] = now - max(latest) < _SILENCE if latest else None
     if reading.dates_decide is not None:  # Its days read two ways.
         facts |= dict.fromkeys(["start", "end", "in_progress"])

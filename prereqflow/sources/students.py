@@ -38,7 +38,7 @@ def with_student(table: Table, names: Names, columns: Columns, *, is_wide: bool)
         for place in rest
         if contents.distinct(table, place) >= enough and not numbers_rows(table, place)
     ]
-    if not is_wide and not aliases:
+    if "score" in columns and not aliases:
         aliases = _members(table, student, columns["exercise"][0], spare)
     return others | {"student": [student]} | ({"alias": aliases[:1]} if aliases else {})
 

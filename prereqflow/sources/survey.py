@@ -100,7 +100,7 @@ def _survey(logs: list[Log], q_matrix: QMatrix | None, source: SourceSettings, s
         reading = read(Work(connection, logs, q_matrix, source, scratch), any_scale=True)
         result = connection.sql(db.query("staging/survey"))
         figures = dict(zip(result.columns, result.fetchall()[0], strict=True))
-        figures["ordered"] = connection.sql(db.query("steps/ordered", steps="steps")).fetchall()[0][1]
+        figures["ordered"] = connection.sql(db.query("steps/measures", steps="steps")).fetchall()[0][-1]
     if cut := [count for count in reading.counts if count.reason == rejects.CUT_OFF]:
         raise DataError(rejects.refusal(logs[cut[0].file].table.name, cut, 1, Path()))
     scales, by_rule = [one for found in reading.scales.values() for one in found], defaultdict(set)

@@ -40,13 +40,19 @@ class TermSteps:
     # The term's first and last day, from the calendar or else the log.
     start: date | None = None
     end: date | None = None
+    # None unless this is a transcript; then the lowest score with which a course is passed.
+    pass_mark: float | None = None
+    students: int = 0
+    is_ordered: bool = False  # whether half of the steps are by students whose work has a known order
 
 
-def measure_steps(connection: DuckDBPyConnection, path: Path) -> dict[str, Any]:
+def measure_steps(connection: DuckDBPyConnection, path: Path, pass_mark: float | None) -> dict[str, Any]:
     """The fields of `TermSteps` that a file of steps gives by itself."""
-    checksum = db.query("steps/checksum", steps=db.scan([path]))
-    [(steps, total, start, end)] = connection.execute(checksum).fetchall()
-    return {"path": path, "steps": steps, "digest": value_digest(steps, total), "start": start, "end": end}
+    measures = db.query("steps/measures", steps=db.scan([path]))
+    [(steps, total, *rest)] = connection.execute(measures).fetchall()
+    facts = dict(zip(("start", "end", "students", "is_ordered"), rest, strict=True))
+    digest = value_digest(steps, total, *filter(None, [pass_mark]))
+    return facts | {"path": path, "steps": steps, "digest": digest, "pass_mark": pass_mark}
 
 
 def merge_terms(parts: list[TermSteps], path: Path) -> TermSteps:
@@ -68,7 +74,7 @@ def merge_terms(parts: list[TermSteps], path: Path) -> TermSteps:
         db.create_table(connection, "tags", tags, written="text", skills="text")
         merged = db.query("steps/merged", steps=db.scan(files), terms=places)
         connection.execute(f"copy ({merged}) to {db.literal(partial)} (format parquet)")
-        whole = replace(parts[0], **measure_steps(connection, partial.replace(path)))
+        whole = replace(parts[0], **measure_steps(connection, partial.replace(path), parts[0].pass_mark))
     twice = Counter({"delivered twice": sum(part.steps for part in parts) - whole.steps})
     return replace(
         whole,

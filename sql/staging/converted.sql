@@ -23,16 +23,17 @@ timed as (
 named as (
     select
         * exclude (course, term, left_out),
-        case
-            when left_out is not null then left_out
-            {% if has_flags %}
+        {% if has_flags %}
+            coalesce(left_out, case
                 -- Scaffolding is shown only after a wrong answer or a request for help.
                 when not yes_or_no(original) or yes_or_no(scaffold) then 'a scaffolding question'
                 when answer_type ilike '%open_response'
                     then 'an open response, which is always marked correct'
                 when yes_or_no(lecture) then 'a lecture'
-            {% endif %}
-        end as left_out,
+            end) as left_out,
+        {% else %}
+            left_out,
+        {% endif %}
         coalesce(own_course, {{ course }}) as course,
         coalesce(
             own_term,

@@ -16,6 +16,6 @@ group by all
 having bool_and(lacks_exercise or student is null)
 union all
 select student, true from words
-where
+qualify
     regexp_full_match(student, '{{ summary }}')
-    or (select count(*) from words as every_word) <= least(8, (select count(*) from names) / 4)
+    or count(*) over () <= least(8, (select count(*) from names) / 4)
