@@ -3,19 +3,24 @@
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+from adbc_driver_postgresql import dbapi
 
 from benchmarks import released
 from benchmarks.timing import Row, Timing, best, time_command, within
 from prereqflow.simulate import simulate, simulate_log
 from tests.servers import BIN, prefect_server
+from tests.sources.conftest import postgres
 
 Env = dict[str, str]
 
+LAST_RELEASE = "557f3ea"
 PREREQFLOW = BIN / "prereqflow"
 EMPTY_FLOW = [sys.executable, "-c", "from prefect import flow\n@flow\ndef empty(): pass\nempty()"]
 _SMALL = {"students": 150, "exercises": 40, "skills": 4, "density": 0.5}
@@ -37,17 +42,18 @@ def rows(scratch: Path, quick: bool) -> Iterator[Row]:
         "PREREQFLOW_EXECUTION__SETTLE_SECONDS": "0",
     }
     today, baseline = (temporary | released.export(scratch, commit) for commit in (None, released.BASELINE))
+    last = temporary | released.export(scratch, LAST_RELEASE)
     log = simulate_log(scratch / "simulated", seed=1000).log
     yield _first_run(scratch, log, today, baseline)
     run = _run(scratch / "rerun", log)
     time_command(run, today)
-    for method in ("eps", None):
-        yield _further_terms(scratch, 4 if quick else 16, method, today, baseline)
-    yield _rerun("temporary", run, today, 1.5)
+    yield further_terms(scratch, 4 if quick else 16, today, last)
+    yield rerun_from_cron(scratch, log, today, last)
+    yield from changed_terms(scratch, 20_000 if quick else 200_000, today, last)
     (scratch / "running").mkdir()
     with prefect_server(scratch / "running") as url:
         running = today | {"PREFECT_API_URL": url}
-        yield _rerun("running", run, running, 1.3)
+        yield _rerun(run, running)
         yield _one_of_many(scratch, 10 if quick else 100, running)
         yield _upgrade(run, running)  # Last, since it edits the copy of today's code.
 
@@ -73,7 +79,7 @@ def _first_run(scratch: Path, log: Path, today: Env, baseline: Env) -> Row:
     return Row(work, ours, released.BASELINE, theirs, result, "at most a third", met)
 
 
-def _further_terms(scratch: Path, terms: int, method: str | None, today: Env, baseline: Env) -> Row:
+def further_terms(scratch: Path, terms: int, today: Env, last: Env) -> Row:
     """The difference between a few course terms and more, in one worker, with the server's share."""
     logs = [scratch / f"small-{number}.csv" for number in range(2 + terms)]
     for number, path in enumerate(logs):
@@ -81,23 +87,88 @@ def _further_terms(scratch: Path, terms: int, method: str | None, today: Env, ba
 
     def each(env: Env) -> Timing:
         timings = []
-        for chosen in (logs[:2], logs):
-            run = _run(scratch / "further", *chosen, *(["--method", method] if method else []))
+        for chosen in (logs[:2], logs[:2], logs):  # The first compiles.
+            run = _run(scratch / "further", *chosen)
             timings.append(time_command(run, env | {"PREREQFLOW_EXECUTION__WORKERS": "1"}))
             shutil.rmtree(scratch / "further")
-        few, many = timings
+        _, few, many = timings
         return replace(many, seconds=(many.seconds - few.seconds) / terms, cpu=(many.cpu - few.cpu) / terms)
 
-    work = f"Each further small course term, {method or 'default method'}"
-    return within(work, each(today), released.BASELINE, each(baseline), 0.5)
+    return within("Each further small course term", each(today), LAST_RELEASE, each(last), 0.5)
 
 
-def _rerun(server: str, run: list[object], env: Env, most: float) -> Row:
+def rerun_from_cron(scratch: Path, log: Path, today: Env, last: Env) -> Row:
+    runs = [(_run(scratch / f"cron-{number}", log), env) for number, env in enumerate((today, last))]
+    ours, theirs = zip(*([time_command(*run) for run in runs] for _ in range(4)), strict=True)
+    return within("Rerun from cron, nothing changed", best(ours[1:]), LAST_RELEASE, best(theirs[1:]), 0.33)
+
+
+def changed_terms(scratch: Path, rows_a_term: int, today: Env, last: Env) -> Iterator[Row]:
+    """50 course terms in PostgreSQL and in a folder. All are read, and one is built, to keep the set-up short.
+
+    The database's work is on the clock, but not in the CPU time.
+    """
+    log = _course(0, students=rows_a_term // 100, exercises=100, skills=10, density=1).drop(columns="course")
+
+    def night(name: str, source: str, env: Env) -> Timing:
+        (settings := scratch / name / "prereqflow.toml").parent.mkdir(exist_ok=True)
+        settings.write_text(f"[[sources]]\n{source}\n")
+        run = [PREREQFLOW, "run", "--config", settings, "--course", "course-0"]
+        return time_command(run, env | {"WAREHOUSE": server.url()})
+
+    def in_turns(sources: dict[str, tuple[str, Env]], change: Callable[[int], object]) -> list[Timing]:
+        nights = []
+        for number in range(3):
+            change(number)
+            nights.append([night(name, *source) for name, source in sources.items()])
+        return [best(each[1:]) for each in zip(*nights, strict=True)]
+
+    def on_the_clock(work: str, ours: Timing, beside: str, theirs: Timing, most: float) -> Row:
+        ratio = ours.seconds / theirs.seconds
+        result = f"{ratio:.2f}x the time, {ours.cpu / theirs.cpu:.2f}x the CPU"
+        return Row(work, ours, beside, theirs, result, f"at most {most}x", ratio <= most)
+
+    def query(table: str) -> str:
+        return f'url_env = "WAREHOUSE"\nquery = "select * from {table}"'
+
+    with contextmanager(postgres.__wrapped__)() as server:
+        with dbapi.connect(server.url(), autocommit=True) as connection, connection.cursor() as cursor:
+            cursor.adbc_ingest("one", pa.Table.from_pandas(log, preserve_index=False))
+        for table, courses in (("every", 50), ("alone", 1)):
+            numbers = f"generate_series(0, {courses - 1}) as n"
+            server.execute(
+                f"create table {table} as select one.*, 'course-' || n as course from one, {numbers}"
+            )
+            server.execute(f"vacuum analyze {table}")
+        sources = {"query": (query("every"), today), "query-before": (query("every"), last)}
+        size = f"{50 * len(log):,} rows in PostgreSQL"
+        ours, theirs = in_turns(sources, lambda _: None)
+        yield on_the_clock(f"Nothing new, {size}", ours, LAST_RELEASE, theirs, 0.2)
+
+        def remove_student(number: int) -> None:
+            where = f"course = 'course-0' and student::text = '{log['student'].unique()[number]}'"
+            server.execute(f"delete from every where {where}; delete from alone where {where}")
+
+        sources = {"query": (query("every"), today), "query-alone": (query("alone"), today)}
+        ours, alone = in_turns(sources, remove_student)
+        yield on_the_clock(f"One changed term of 50, {size}", ours, "that term alone", alone, 2)
+
+        (logs := scratch / "fifty").mkdir()
+        for number in range(50):
+            log.assign(course=f"course-{number}").to_csv(logs / f"{number}.csv", index=False)
+        sources = {"folder": (f"paths = ['{logs}']", today), "file": (f"paths = ['{logs}/0.csv']", today)}
+        ours, alone = in_turns(
+            sources, lambda n: log[100 * n :].assign(course="course-0").to_csv(logs / "0.csv", index=False)
+        )
+        yield on_the_clock("One changed term of 50, in a folder", ours, "that term alone", alone, 2)
+
+
+def _rerun(run: list[object], env: Env) -> Row:
     # In turns, so that a busy spell falls on both.
     ours, empty = zip(
         *((time_command(run, env), time_command(EMPTY_FLOW, env)) for _ in range(5)), strict=True
     )
-    return within(f"Rerun, nothing changed, {server} server", best(ours), "an empty flow", best(empty), most)
+    return within("Rerun, nothing changed, running server", best(ours), "an empty flow", best(empty), 1.3)
 
 
 def _upgrade(run: list[object], env: Env) -> Row:

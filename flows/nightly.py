@@ -66,5 +66,5 @@ def nightly(
             outcomes = terms.outcomes + fan_out(build_graph, terms.jobs, run.settings.execution)
             courses = plan_course_graphs(run, terms, outcomes)
             outcomes += courses.outcomes + fan_out(build_graph, courses.jobs, run.settings.execution)
-        outcomes = deliver(run, outcomes, known)
+            outcomes = deliver(run, outcomes, known)
     return conclude(outcomes)

@@ -1,7 +1,9 @@
 """The tasks that come before and after the course terms of a run."""
 
 import logging
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, cast
 
 from prefect import Task, task
@@ -54,10 +56,11 @@ def _read(run: Run, source: Source) -> SourceResult:
         with private_faults(source.label, folder / "error.log"):
             with heartbeat("settling"):
                 reading.wait_until_still(source, run.settle_seconds)
-            entry = reading.source_entry(run, source)
-            refresh = reading.must_read_again(run, source, entry)
-            run_cached(entry, lambda: reading.read_source(run, source, entry, _secret), refresh=refresh)
-            return entry.folder.name
+            with heartbeat("ingest"):
+                state = reading.look_at(run, source, _secret)
+            with reading.replacing(state):
+                work = partial(reading.read_source, source, state, _secret)
+                return run_cached(state.entry, work, refresh=not state.is_current).name
 
     try:
         name = attempt()
@@ -66,10 +69,8 @@ def _read(run: Run, source: Source) -> SourceResult:
         return SourceResult(source, error)
     finally:
         make_private(folder)
-    if ingested.description:
-        say("reading", f"{source.label}: {ingested.description}")
-    for reason, rows in ingested.rows_left_out.items():
-        say("ingest", f"{source.label}: {rows:,} rows are in no course term: {reason}", level=logging.WARNING)
+    for stage, line, level in reading.notes(source, ingested):
+        say(stage, line, level=level)
     return SourceResult(source, ingested)
 
 
@@ -123,17 +124,15 @@ def deliver(run: Run, outcomes: list[Outcome], known: set[Key]) -> list[Outcome]
     settings, outcomes = run.settings, ending.with_news(outcomes, known)
 
     @task(name="deliver", task_run_name="deliver", **_retried(run))
-    def to_destination() -> None:
+    def attempt(deliver: Callable[[], str]) -> None:
         with private_faults("delivering", settings.work / "error.log"):
-            say("deliver", ending.deliver_run(run, outcomes, _secret))
+            say("deliver", deliver())
 
     try:
         with private_faults("listing", settings.work / "error.log"):
             mend(settings.out)
-        if settings.destination.is_set and run.is_trial:
-            say("deliver", "nothing, since --out is not the settings' folder", level=logging.WARNING)
-        elif settings.destination.is_set:
-            to_destination()
+        for each in ending.deliveries(run, outcomes, _secret):
+            attempt(each)
     except PrereqflowError as error:
         return [*outcomes, Outcome.failure("delivery", "-", error)]
     return outcomes
@@ -141,7 +140,7 @@ def deliver(run: Run, outcomes: list[Outcome], known: set[Key]) -> list[Outcome]
 
 def conclude(outcomes: list[Outcome]) -> list[Outcome]:
     """Record the table of outcomes, and fail the run if any course term failed."""
-    outcomes = sorted(outcomes, key=lambda outcome: (outcome.course, not outcome.term, outcome.term))
+    outcomes = ending.in_order(outcomes)
     attach_outcomes(outcomes)
     if any(outcome.exit_code for outcome in outcomes):
         raise RunFailed(outcomes)

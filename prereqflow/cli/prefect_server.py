@@ -68,6 +68,15 @@ def named_server() -> str | None:
     return url
 
 
+def temporary_home() -> Path | None:
+    """Where a temporary server would keep its records, or None if the user has chosen a server."""
+    import_prefect(quiet=True)
+    from prefect.settings import get_current_settings
+
+    settings = get_current_settings()
+    return None if settings.api.url else settings.home
+
+
 @contextmanager
 def prefect_server() -> Iterator[None]:
     import_prefect(quiet=True)

@@ -3,12 +3,13 @@
 import argparse
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
 
 from prereqflow.cli.compiling import compiling_ahead
 from prereqflow.cli.options import add_published_options
-from prereqflow.cli.prefect_server import prefect_server
+from prereqflow.cli.prefect_server import prefect_server, temporary_home
 from prereqflow.locations import Location, location
 from prereqflow.progress import show_progress
 from prereqflow.settings.load import find_config
@@ -86,8 +87,11 @@ def run_flow(
     **switches: Any,
 ) -> tuple[Location, list["Outcome"]]:
     """The published folder and how each course term ended."""
+    from prereqflow.cli.quiet_records import save_record, send_records
     from prereqflow.pipeline.faults import private_faults
     from prereqflow.pipeline.outcome import RunFailed
+    from prereqflow.pipeline.quiet import quiet_night
+    from prereqflow.pipeline.reading import forget_fingerprints
     from prereqflow.pipeline.run import prepare_run
     from prereqflow.store import storage
 
@@ -97,18 +101,27 @@ def run_flow(
     prepared = prepare_run(config, logs, {**flags, "course": course, "term": term}, **switches)
     storage.names(prepared.settings.out)  # And so is a bucket that cannot be reached.
     prepared.private.create()
-    with (
-        compiling_ahead(prepared.settings.method),
-        private_faults("running Prefect", prepared.settings.work / "prefect-error.log"),
-        prefect_server(),
-    ):
+    faults = partial(private_faults, "running Prefect", prepared.settings.work / "prefect-error.log")
+    with faults():
+        home = temporary_home()
+    # A server that is running costs a quiet night little, and its automations must see every run.
+    if home and (outcomes := quiet_night(prepared)) is not None:
+        with faults():
+            save_record(home, prepared, outcomes)
+        forget_fingerprints()
+        return prepared.settings.out, outcomes
+    with compiling_ahead(prepared.settings.method), faults(), prefect_server():
         from prereqflow.flows.nightly import nightly
 
+        if home:
+            send_records(home, nightly)
         try:
             ended = nightly(config=config, course=course, term=term, logs=logs, flags=flags, **switches)
             outcomes = cast("list[Outcome]", ended)  # Only a deployment's run can be cancelled.
         except RunFailed as failure:
             outcomes = failure.outcomes
+        finally:
+            forget_fingerprints()
     return prepared.settings.out, outcomes
 
 

@@ -51,7 +51,9 @@ def plan_courses(run: Run, terms: Plan, outcomes: list[Outcome]) -> Plan:
 
 
 def _manifest(run: Run, pointer: Pointer | None) -> Manifest | None:
-    return pointer and version_at(run.settings.out, *pointer.names, pointer.version).manifest_if_readable()
+    if pointer is None:
+        return None
+    return version_at(run.settings.out, *pointer.names, pointer.version).manifest_if_readable()
 
 
 def _is_behind(run: Run, course: str, pointers: dict[str, Pointer]) -> bool:

@@ -38,14 +38,18 @@ def read_by_student(responses: Data, q_matrix: Data | None, call: CallSettings) 
     """Every response, and the students' own ids in the order of their numbers."""
     call = call.model_copy(update={"matrix": call.matrix.model_copy(update={"pool_rare_exercises": False})})
     with _database(responses, q_matrix, call, by_student=True) as (database, _):
-        matrices = read_matrices(database)
-        with db.connect(database, read_only=True) as connection:
-            query = "select student from students semi join scores using (student_id) order by student_id"
-            students = connection.execute(query).df()["student"]
+        matrices, students = matrices_by_student(database)
     if isinstance(responses, pd.DataFrame) and pd.api.types.is_integer_dtype(responses.get("student")):
         numbers = {str(number): number for number in responses["student"].unique()}
         students = students.map(lambda student: numbers.get(student, student))
     return matrices, students
+
+
+def matrices_by_student(database: Path) -> tuple[Matrices, pd.Series]:
+    matrices = read_matrices(database)
+    with db.connect(database, read_only=True) as connection:
+        query = "select student from students semi join scores using (student_id) order by student_id"
+        return matrices, connection.execute(query).df()["student"]
 
 
 @contextmanager

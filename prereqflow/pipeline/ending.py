@@ -1,7 +1,9 @@
 """The end of a run, or of a decision: the listings and the destination are brought up to the versions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,6 +12,7 @@ from prereqflow.errors import PrereqflowError, UsageError
 from prereqflow.locations import Location
 from prereqflow.pipeline.outcome import Outcome, Status
 from prereqflow.pipeline.run import Run
+from prereqflow.pipeline.students import deliver_students
 from prereqflow.results.manifest import ALL_TERMS
 from prereqflow.settings.load import is_trial, load_settings
 from prereqflow.store import storage
@@ -42,7 +45,22 @@ def with_news(outcomes: list[Outcome], known: set[Key]) -> list[Outcome]:
     ]
 
 
-def deliver_run(run: Run, outcomes: list[Outcome], secret: Secrets) -> str:
+def in_order(outcomes: list[Outcome]) -> list[Outcome]:
+    return sorted(outcomes, key=lambda outcome: (outcome.course, not outcome.term, outcome.term))
+
+
+def deliveries(run: Run, outcomes: list[Outcome], secret: Secrets) -> list[Callable[[], str]]:
+    """Each says what it did. The analysts' comes first, so that their schema is known as theirs."""
+    settings = run.settings
+    found: list[Callable[[], str]] = []
+    if settings.destination.is_set:
+        found.append(partial(_deliver_run, run, outcomes, secret))
+    if settings.private_destination.is_set:
+        found.append(partial(deliver_students, run, secret))
+    return [lambda: "nothing, since --out is not the settings' folder"] if found and run.is_trial else found
+
+
+def _deliver_run(run: Run, outcomes: list[Outcome], secret: Secrets) -> str:
     """An outcome's detail is left out: it may name a student's file."""
     flat, now = flat_tables(run.settings.out), datetime.now(UTC).replace(tzinfo=None)
     in_force = {pointer.names: pointer.version for pointer in flat.pointers}

@@ -82,7 +82,7 @@ class KeptSteps:
                     sync(Path(shutil.copyfile(steps.path, kept.steps.path)))
                 replace_file(folder / _NOTE, _PART.dump_json(kept))
             for other in set(folder.iterdir()) - {kept.steps.path, folder / _NOTE, folder / _OUT}:
-                other.unlink()
+                shutil.rmtree(other) if other.is_dir() else other.unlink()
             (folder / _OUT).write_text(str(self.out))
             self._delete_strays(folder)
             make_private(folder.parent)

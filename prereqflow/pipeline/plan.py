@@ -120,7 +120,9 @@ def _term_guards(run: Run, part: Part, in_force: Manifest | None) -> Guards:
     if not in_force or in_force.data_digest == part.steps.digest:
         return guards_of(run)
     kept = run.kept.find(*in_force.names, in_force.data_digest)
-    return replace(guards_of(run), steps=kept and Steps(in_force.data_digest, kept.steps, part.steps))
+    return replace(
+        guards_of(run), steps=Steps(in_force.data_digest, kept.steps, part.steps) if kept else None
+    )
 
 
 def make_job(

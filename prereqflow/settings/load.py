@@ -111,7 +111,13 @@ def _from_environment(written: dict[str, Any]) -> dict[str, Any]:
     """PREREQFLOW_CHECKS__MIN_STUDENTS=50 is `min_students = 50` under `[checks]`."""
     # A source or the destination may keep its URL in a variable with our prefix.
     tables = [
-        table for table in (*_source_tables(written), written.get("destination")) if isinstance(table, dict)
+        table
+        for table in (
+            *_source_tables(written),
+            written.get("destination"),
+            written.get("private_destination"),
+        )
+        if isinstance(table, dict)
     ]
     not_settings = {_CONFIG_VARIABLE, *(str(table.get("url_env")) for table in tables)}
     names = {name for name, text in os.environ.items() if name.startswith(_PREFIX) and text} - not_settings

@@ -53,6 +53,13 @@ class DestinationSettings(Section):
         return self
 
 
+class PrivateDestinationSettings(DestinationSettings):
+    database: DatabaseFile | None = None
+    """A DuckDB file, or a `.sqlite` one, that gets each student's readiness. Only its owner can read it."""
+    db_schema: VariableName | None = None
+    """An existing schema for the tables, which cannot be the destination's."""
+
+
 class ScheduleSettings(Section):
     cron: str = "0 2 * * *"
     """When `prereqflow serve` starts a run."""

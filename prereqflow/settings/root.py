@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from prereqflow.settings.base import AnchoredLocation, AnchoredPath
+from prereqflow.settings.database import DATABASE_KEYS
 from prereqflow.settings.matrix import MatrixSettings
 from prereqflow.settings.methods import DEFAULT_METHOD, MethodName, ModelSettings, SearchSettings
 from prereqflow.settings.operations import (
@@ -13,6 +14,7 @@ from prereqflow.settings.operations import (
     DestinationSettings,
     ExecutionSettings,
     GuardSettings,
+    PrivateDestinationSettings,
     ScheduleSettings,
 )
 from prereqflow.settings.reading import ReadSettings
@@ -41,6 +43,7 @@ class Settings(ReadSettings):
     checks: CheckSettings = CheckSettings()
     guards: GuardSettings = GuardSettings()
     destination: DestinationSettings = DestinationSettings()
+    private_destination: PrivateDestinationSettings = PrivateDestinationSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     execution: ExecutionSettings = ExecutionSettings()
 
@@ -51,6 +54,15 @@ class Settings(ReadSettings):
         out, work = self.out.resolve(), self.work.resolve()
         if out.is_relative_to(work) or work.is_relative_to(out):
             raise ValueError("out and work must not lie inside one another: work holds student data")
+        return self
+
+    @model_validator(mode="after")
+    def _students_stay_private(self) -> Self:
+        private, place = self.private_destination, {*DATABASE_KEYS, "db_schema"}
+        if private.is_set and private.model_dump(include=place) == self.destination.model_dump(include=place):
+            raise ValueError(
+                "private_destination names students, so it needs a db_schema or database of its own"
+            )
         return self
 
     def recipe(self, course: str) -> Recipe:

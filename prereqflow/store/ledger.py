@@ -13,6 +13,7 @@ from prereqflow.digests import value_digest
 from prereqflow.errors import UsageError
 from prereqflow.results.manifest import Manifest
 from prereqflow.settings.operations import DestinationSettings
+from prereqflow.sources.warehouse.drivers import database_file
 from prereqflow.store import storage
 from prereqflow.store.delivered import Shape
 from prereqflow.store.flat import FlatTables
@@ -30,8 +31,8 @@ _SCHEMA = pa.schema(
         ("shape", pa.string()),
     ]
 )
-# The row that says whose tables these are. No table's name has a space.
-_OWNER = "published folder"
+# Rows that are not tables, whose names have no space. The first says whose tables these are.
+_OWNER, _NOTE = "published folder", "part "
 _WITH_KEYS, _WITH_COMMENTS = ("postgresql", "duckdb", "sqlite"), ("postgresql", "duckdb")
 
 
@@ -78,6 +79,20 @@ class Ledger:
         if record is None:
             raise self._not_ours(table)
         return record.digest if record.row_count == self._count(table) else None
+
+    def has(self, table: str) -> bool:
+        return self._destination.prefix + table in self._present & self._records.keys()
+
+    @property
+    def notes(self) -> dict[str, str]:
+        """Digests that the writer keeps for parts of the tables."""
+        return {k.removeprefix(_NOTE): r.digest for k, r in self._records.items() if k.startswith(_NOTE)}
+
+    def note(self, part: str, digest: str | None) -> None:
+        if digest is None:
+            del self._records[_NOTE + part]
+        else:
+            self._records[_NOTE + part] = Record(digest)
 
     def prepare(self, shape: Shape) -> bool:
         """Give a table today's columns, key and comments. True if it had them."""
@@ -173,7 +188,16 @@ def open_ledger(
 ) -> Iterator[Ledger]:
     """One transaction. A schema holds either tables for analysts or tables that name students."""
     own, other = (_PRIVATE, _PUBLIC) if is_private else (_PUBLIC, _PRIVATE)
-    with transaction(_address(destination, secret), destination.db_schema, is_private=is_private) as session:
+    address = _address(destination, secret)
+    file = database_file(address)
+    if (
+        is_private
+        and file
+        and isinstance(flat.out, Path)
+        and file.resolve().is_relative_to(flat.out.resolve())
+    ):
+        raise UsageError("private_destination names students, so it must not lie in the published folder")
+    with transaction(address, destination.db_schema, is_private=is_private) as session:
         ledger = Ledger(session, destination, own)
         if ledger.has_table_like(other):
             raise UsageError(

@@ -13,6 +13,7 @@ import pyarrow as pa
 from prereqflow import db
 from prereqflow.errors import PrereqflowError, TransientError, UsageError
 from prereqflow.sources.warehouse import faults
+from prereqflow.sources.warehouse.drivers import database_file
 
 # By Arrow's name: the type in PostgreSQL and DuckDB, and in SQLAlchemy.
 _TYPES = {
@@ -71,13 +72,6 @@ def transaction(address: str | Path, schema: str | None, *, is_private: bool = F
     if is_private and not re.match("permission denied|schema .* does not exist", words):
         words = "its reason may name a student, so look in the database's log"
     raise kind(f"the {'private ' * is_private}destination refused the tables: {words}")
-
-
-def database_file(address: str | Path) -> Path | None:
-    if isinstance(address, Path):
-        return address
-    scheme, _, rest = address.partition("://")
-    return Path(rest[1:].partition("?")[0]) if scheme.partition("+")[0] in ("duckdb", "sqlite") else None
 
 
 def _opened(address: str | Path, schema: str | None) -> AbstractContextManager[Session]:

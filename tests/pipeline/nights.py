@@ -24,11 +24,11 @@ def start_night(*logs, accept=False, dry_run=False, **flags):
 
 def read(run, source):
     try:
-        entry = reading.source_entry(run, source)
-        if reading.must_read_again(run, source, entry) or not entry.is_intact():
-            with entry.writing():
-                reading.read_source(run, source, entry, None)
-        return SourceResult(source, reading.load_ingested(entry.folder))
+        state = reading.look_at(run, source, None)
+        if not state.is_current:
+            with reading.replacing(state), state.entry.writing():
+                reading.read_source(source, state, None)
+        return SourceResult(source, reading.load_ingested(state.entry.folder))
     except PrereqflowError as error:
         return SourceResult(source, error)
 
@@ -69,6 +69,6 @@ def whole_night(*logs, **options):
     if not run.dry_run:
         outcomes = ending.with_news(outcomes, known)
         mend(run.settings.out)
-        if run.settings.destination.is_set and not run.is_trial:
-            ending.deliver_run(run, outcomes, None)
+        for deliver in ending.deliveries(run, outcomes, None):
+            deliver()
     return {(outcome.course, outcome.term): outcome for outcome in outcomes}

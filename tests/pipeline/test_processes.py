@@ -2,10 +2,11 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ import psutil
 
 from prereqflow.store.published import find
 from tests.pipeline.logs import in_force, responses, versions, write_log, write_settings
+from tests.pipeline.nights import night
 from tests.servers import BIN, background, free_port, wait_until
 
 COURSES = ["a", "b", "c", "d"]
@@ -53,6 +55,35 @@ def test_a_killed_run_leaves_no_process_or_lock_and_the_next_finishes(cli, tmp_p
 
     assert cli("run").code == 0
     assert versions() == [f"{course}/default/v0001" for course in COURSES]
+
+
+def test_a_quiet_night_starts_no_server_and_is_recorded_by_the_next(tmp_path):
+    def run(*words):
+        env = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+        command = [BIN / "prereqflow", "run", "--method", "eps", *words]
+        return subprocess.run(
+            command,
+            env=env | {"PREFECT_HOME": str(tmp_path / "prefect")},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+
+    write_settings(write_log(), extra='[destination]\ndatabase = "w.sqlite"')
+    night(method="eps")
+
+    quiet = run()
+
+    assert ("version 1: unchanged" in quiet.stdout, "server" in quiet.stderr) == (True, False)
+    with closing(sqlite3.connect("w.sqlite")) as warehouse:
+        assert warehouse.execute("select status from prereqflow_runs").fetchall() == [
+            ("published",),
+            ("unchanged",),
+        ]
+    write_log().touch()
+    assert "temporary server" in run().stderr
+    with closing(sqlite3.connect(tmp_path / "prefect/prefect.db")) as records:
+        assert records.execute("select state_name from flow_run").fetchall() == [("Completed",)] * 2
 
 
 def test_a_server_that_is_stuck_still_ends_with_its_parent(tmp_path):

@@ -25,8 +25,16 @@ _TOKEN = re.compile(r"""(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|::|:(
 
 def fetch(source: SourceSettings, folder: Path, secret: Callable[[str], str] | None) -> tuple[Path, str]:
     """The file of the whole result, and a digest of its rows in any order."""
-    query, path, deadline = _parse(source), folder / "query", time.monotonic() + source.query_seconds
-    with closing(drivers.stream(source.database or _url(source, secret), query, folder)) as results:
+    query = parse(source)
+    path = write_rows(drivers.stream(address_of(source, secret), query, folder), folder, query.seconds)
+    with db.workspace(path) as connection:
+        checksum = connection.sql(f"select sum(hash(r))::varchar from {db.scan([path])} as r").fetchall()
+    return path, value_digest(checksum)
+
+
+def write_rows(results: drivers.Batches, folder: Path, seconds: float) -> Path:
+    path, deadline = folder / "query", time.monotonic() + seconds
+    with closing(results):
         batches = (pa.record_batch([*map(as_text, cells)], names=names) for names, cells in results)
         if (first := next(filter(len, batches), None)) is None:
             raise TooLittleData(
@@ -39,12 +47,10 @@ def fetch(source: SourceSettings, folder: Path, secret: Callable[[str], str] | N
                     raise faults.too_slow()
                 writer.write_batch(batch)
                 progress.update(f"{(rows := rows + len(batch)):,} rows")
-    with db.workspace(path) as connection:
-        checksum = connection.sql(f"select sum(hash(r))::varchar from {db.scan([path])} as r").fetchall()
-    return path, value_digest(checksum)
+    return path
 
 
-def _parse(source: SourceSettings) -> drivers.Query:
+def parse(source: SourceSettings) -> drivers.Query:
     text, pieces, values, start = source.query or "", [], {}, 0
     for token in _TOKEN.finditer(text):
         if token[2]:
@@ -61,7 +67,9 @@ def _parse(source: SourceSettings) -> drivers.Query:
     return drivers.Query([*pieces, text[start:]], values, source.query_seconds)
 
 
-def _url(source: SourceSettings, secret: Callable[[str], str] | None) -> str:
+def address_of(source: SourceSettings, secret: Callable[[str], str] | None) -> str | Path:
+    if source.database:
+        return source.database
     if source.url_secret:
         if secret is None:
             raise UsageError("url_secret is read by Prefect, which is not running here; use url_env")

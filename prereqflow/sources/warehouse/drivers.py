@@ -47,12 +47,26 @@ class Query(NamedTuple):
 
 
 def stream(address: str | Path, query: Query, folder: Path) -> Batches:
-    scheme, _, rest = str(address).partition("://")
-    if isinstance(address, Path) or scheme.partition("+")[0] in ("sqlite", "duckdb"):
-        return _file(
-            address if isinstance(address, Path) else Path(rest[1:].partition("?")[0]), query, folder
-        )
-    return (_postgres if scheme in ("postgresql", "postgres") else _sqlalchemy)(address, query)
+    if file := database_file(address):
+        return _file(file, query, folder)
+    is_plain = str(address).partition("://")[0] in ("postgresql", "postgres")
+    return (_postgres if is_plain else _sqlalchemy)(str(address), query)
+
+
+def database_file(address: str | Path) -> Path | None:
+    if isinstance(address, Path):
+        return address
+    scheme, _, rest = address.partition("://")
+    return Path(rest[1:].partition("?")[0]) if scheme.partition("+")[0] in ("duckdb", "sqlite") else None
+
+
+def dialect_of(address: str | Path) -> str:
+    if file := database_file(address):
+        with suppress(OSError), file.open("rb") as stream:
+            return "duckdb" if stream.read(12)[8:] == b"DUCK" else "sqlite"
+        return ""
+    scheme = str(address).partition("://")[0].partition("+")[0]
+    return "postgresql" if scheme == "postgres" else scheme
 
 
 @contextmanager

@@ -34,6 +34,10 @@ _STATE_OF_MESSAGE = {
 }
 
 
+class WrongQuery(UsageError):
+    """The database was reached, and refused the query."""
+
+
 def too_slow() -> TransientError:
     return TransientError("the query ran out of time; look for a lock on its tables, or raise query_seconds")
 
@@ -81,4 +85,4 @@ def file_fault(name: str, error: Exception) -> PrereqflowError:
 
 def _wrong_query(message: str) -> UsageError:
     first_line = message.strip().partition("\n")[0]
-    return UsageError(f"the database refused the query: {first_line.rpartition('ERROR:')[2].strip()}")
+    return WrongQuery(f"the database refused the query: {first_line.rpartition('ERROR:')[2].strip()}")
