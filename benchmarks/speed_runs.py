@@ -104,7 +104,7 @@ def rerun_from_cron(scratch: Path, log: Path, today: Env, last: Env) -> Row:
 
 
 def changed_terms(scratch: Path, rows_a_term: int, today: Env, last: Env) -> Iterator[Row]:
-    """50 course terms in PostgreSQL and in a folder. All are read, and one is built, to keep the set-up short.
+    """50 course terms in PostgreSQL and in a folder. All are read, but only one is built.
 
     The database's work is on the clock, but not in the CPU time.
     """
