@@ -55,7 +55,7 @@ def holds_times(table: Table, place: int) -> bool:
     if not any(map(read_moment, values[:3])) or not mostly(moments := list(map(read_moment, values))):
         return False
     days = sorted(filter(None, moments))
-    is_number = values[0].replace(".", "", 1).isdecimal()
+    is_number = re.fullmatch(r"\d+(\.\d+)?|\d{1,3}([,. ]\d{3})+", values[0])
     return not is_number or ((days[-1] - days[0]).days < 4000 and not table.keys[place].endswith("id"))
 
 

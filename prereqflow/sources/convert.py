@@ -47,7 +47,7 @@ def stage(work: Work, times: str, scale: float | str | None) -> None:
         calendar=[(db.literal(entry.term), entry.start, entry.end) for entry in source.calendar],
         rule=full_mark if isinstance(full_mark, str) else rule,
         skills_from=None if work.q_matrix else source.skills_from,
-        has_flags=work.texts & {"original", "scaffold", "answer_type", "lecture"},
+        has_flags=work.texts & {"original", "scaffold", "answer_type", "lecture", "first", "retry", "hint"},
         full_mark="null" if isinstance(full_mark, str) else full_mark,
     )
     names = {log.table.header[place] for log in work.logs for place in log.roles.columns.get("student", [])}
@@ -66,7 +66,9 @@ def _summary_labels(work: Work) -> str | None:
     if not 0 < len(found) <= _MOST_LABELS:
         return None
     labels, words = (_list(cell for cell, is_word in found if is_word == kind) for kind in (False, True))
-    return _list(cell for (cell,) in work.rows("staging/summaries", labels=labels, words=words))
+    summaries = sorted(cell for (cell,) in work.rows("staging/summaries", labels=labels, words=words))
+    work.choices.update({"summaries": summaries} if summaries else {})
+    return _list(summaries)
 
 
 def _create_source_rows(work: Work) -> None:

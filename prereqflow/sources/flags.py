@@ -1,26 +1,37 @@
-"""Whether a column that is named like a flag of scaffolding is one."""
+"""Whether a column that is named like a flag of scaffolds, retries or hints marks such rows."""
 
+from prereqflow.settings.reading import ReadSettings
 from prereqflow.sources.columns import Columns, mark
 from prereqflow.sources.contents import mostly
 from prereqflow.sources.table import Table
 
+# What each flag says of a row that is no response.
+_FLAGS = {"original": False, "scaffold": True, "first": False, "retry": True, "hint": True}
 
-def without_other_flags(table: Table, columns: Columns, mapping: dict[str, str]) -> Columns:
-    flags = columns.keys() & {"original", "scaffold"} - mapping.keys()
-    return {
-        name: places
-        for name, places in columns.items()
-        if name not in flags or _is_flag(table, columns, name)
-    }
+
+def without_other_flags(table: Table, columns: Columns, settings: ReadSettings) -> Columns:
+    unread = {"first", "retry", "hint"} if settings.retries == "keep" else set()
+    # Where its place is known, a hint before the answer is a wrong first attempt, as it is in DataShop.
+    unread |= {"hint"} if columns.keys() & {"time", "position"} else set()
+    flags = columns.keys() & _FLAGS.keys() - settings.columns.keys() - unread
+    unread |= {name for name in flags if not _is_flag(table, columns, name)}
+    return {name: places for name, places in columns.items() if name not in unread}
 
 
 def _is_flag(table: Table, columns: Columns, name: str) -> bool:
-    """A scaffold is an exercise of its own or follows a response. A response that led to one is neither."""
+    """Such a row has a response beside it, unless it is a scaffold, which may be an exercise of its own.
+
+    A flag on the response itself, that it led to a scaffold or was right at the first attempt, has neither.
+    """
     marks = list(map(mark, table.cells(columns[name][0])))
     if not mostly([one is not None for one in marks]):
         return False
     rows = [*zip(*(table.cells(columns[key][0]) for key in ("student", "exercise")), marks, strict=True)]
-    responses = {(student, exercise) for student, exercise, is_marked in rows if not is_marked}
+    responses = {(student, exercise) for student, exercise, one in rows if one != _FLAGS[name]}
     main = {exercise for _, exercise in responses}
-    apart = [(who, what) in responses or what not in main for who, what, is_marked in rows if is_marked]
-    return name == "original" or mostly([True, *apart])
+    beside = [
+        (student, exercise) in responses or (name == "scaffold" and exercise not in main)
+        for student, exercise, one in rows
+        if one == _FLAGS[name]
+    ]
+    return name == "original" or mostly([True, *beside])

@@ -56,6 +56,9 @@ _FLAGS = {
 }
 _LONG = _COMMON | {
     **_FLAGS,
+    "first": "is_first_attempt, first_attempt, is_first, first_try",
+    "retry": "is_retry, retry, is_reattempt",
+    "hint": "is_hint, hint, hint_request",
     "student": f"{_STUDENT}, email, email_address",
     "score": "score, correct, is_correct, points, points_earned, mark, marks, grade, outcome, percent, "
     "percentage, discrete_score, manual_score | auto_score",

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from prereqflow.errors import DataError
 from prereqflow.sources import contents
 from prereqflow.sources.columns import Columns
@@ -49,7 +51,7 @@ def find_exercises(table: Table, columns: Columns, q_matrix: QMatrix | None) -> 
     ]
     scored = [one for one in scored if one.full_mark is not None] or scored
     if q_matrix is None:
-        return scored
+        return _without_total(table, scored)
     named, unread = [], []
     for one in found:
         if name := next(filter(q_matrix.find, one.aliases), None):
@@ -58,7 +60,7 @@ def find_exercises(table: Table, columns: Columns, q_matrix: QMatrix | None) -> 
             named.append(one)
         elif one in scored:
             unread.append(one.aliases[0])
-    if len(unread) > 1 and not named:
+    if len(unread) > 1 and not named and not repeats_students(table, columns):
         raise NoTable(
             f"no column of {table.name} is an exercise of {q_matrix.name}; give them the same names"
         )
@@ -73,6 +75,26 @@ def find_exercises(table: Table, columns: Columns, q_matrix: QMatrix | None) -> 
     if named and unread:
         logger.warning("%s: not in the Q-matrix, so not read: %s", table.name, in_words(unread, 10))
     return named
+
+
+def repeats_students(table: Table, columns: Columns) -> bool:
+    """Whether students have more rows than retakes would give them."""
+    students = [cell for place in columns.get("student", [])[:1] for cell in table.values(place)]
+    return len(students) > 2 * len(set(students))
+
+
+def _without_total(table: Table, exercises: list[Exercise]) -> list[Exercise]:
+    """Under any heading and on any scale, a total rises and falls with the sum of the other columns."""
+    if len(exercises) < 4 or len(table.sample) < contents.FEW:
+        return exercises
+    cells = [[row[one.scores[-1]] for row in table.sample] for one in exercises]
+    numbers = {cell: number.value for cell in set[str]().union(*cells) if (number := read_number(cell))}
+    scores = np.array([[numbers.get(cell) or 0.0 for cell in column] for column in cells])
+    scores -= scores.mean(axis=1, keepdims=True)
+    others = scores.sum(axis=0) - scores
+    sizes = np.linalg.norm(scores, axis=1) * np.linalg.norm(others, axis=1)
+    totals = np.flatnonzero((scores * others).sum(axis=1) > 0.995 * sizes)
+    return [one for number, one in enumerate(exercises) if list(totals) != [number]]
 
 
 def _with_time(table: Table, one: Exercise) -> Exercise:
@@ -114,7 +136,7 @@ def _scores_beside_answers(table: Table) -> set[int]:
         for places in by_word.values()
         if places[1:]
         and all(table.values(p) and is_numeric(table.values(p)) for p in places)
-        and not all(is_numeric(table.values(p - 1)) for p in places)
+        and any(not is_numeric(table.values(p - 1)) or contents.determines(table, p - 1, p) for p in places)
         for place in places
     }
 

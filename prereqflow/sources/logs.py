@@ -14,7 +14,8 @@ from prereqflow.sources import warehouse
 from prereqflow.sources.formats import TRANSCRIPT
 from prereqflow.sources.names import in_words
 from prereqflow.sources.q_matrix import QMatrix
-from prereqflow.sources.roles import Roles, known_keys, recognise
+from prereqflow.sources.recognise import known_keys, recognise
+from prereqflow.sources.roles import Roles
 from prereqflow.sources.table import Opener, Table
 from prereqflow.sources.unpack import open_bytes
 

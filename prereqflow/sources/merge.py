@@ -14,7 +14,7 @@ import pyarrow as pa
 from prereqflow import db
 from prereqflow.sources.logs import Log
 from prereqflow.sources.rejects import Count
-from prereqflow.sources.students import holds_names, numbers_rows
+from prereqflow.sources.students import agreement
 from prereqflow.sources.work import Work
 
 logger = logging.getLogger(__name__)
@@ -125,7 +125,7 @@ def _questions(work: Work, is_crowded: bool) -> dict[int, str]:
         doubts += work.rows("steps/doubts") if is_crowded else []
     if named and work.source.overlaps != "attempts":
         doubts += work.rows("steps/same_name", files=named)
-    doubts += _aliases(work) if "alias" in work.texts else []
+    doubts += _aliases(work) if "alias" in work.texts and work.source.overlaps != "classes" else []
     return {
         term: _QUESTIONS[kind].format(
             *figures, one=work.name(one), other=work.name(other), **_headings(work.logs[one])
@@ -135,19 +135,11 @@ def _questions(work: Work, is_crowded: bool) -> dict[int, str]:
 
 
 def _aliases(work: Work) -> list[Any]:
-    numbered, shared = [-1], [-1]
+    files = {"exact": [-1], "ids": [-1], "names": [-1]}
     for number, log in enumerate(work.logs):
-        if "alias" in (columns := log.roles.columns):
-            if numbers_rows(log.table, columns["student"][0]):
-                numbered.append(number)
-            elif holds_names(log.table, columns["alias"][0]):
-                shared.append(number)
-    # The same student may be in two classes' files under two numbers.
-    return (
-        []
-        if work.source.overlaps == "classes"
-        else work.rows("steps/aliases", numbered=numbered, shared=shared)
-    )
+        if "alias" in log.roles.columns:
+            files[agreement(log.table, log.roles.columns)].append(number)
+    return work.rows("steps/aliases", numbered=files["exact"], shared=files["names"])
 
 
 def _headings(log: Log) -> dict[str, str]:

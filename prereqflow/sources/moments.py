@@ -13,6 +13,8 @@ _ORDERS = {"day-first": "DMY", "month-first": "MDY", "year-first": "YMD"}
 
 def read_moment(cell: str) -> datetime | None:
     """Near enough to tell what a column holds: the zone is dropped, and day and month may be swapped."""
+    if re.fullmatch(r"\d{1,3}([,. ]\d{3}){3,}", cell):
+        cell = re.sub(r"\D", "", cell)
     if re.fullmatch(r"\d+(\.\d+)?", cell):
         if "." in cell and 36526 < float(cell) < 54789:  # A spreadsheet's serial day.
             return datetime(1899, 12, 30) + timedelta(float(cell))

@@ -16,6 +16,7 @@ from prereqflow.sources.table import Table
 
 # Times that differ by student just as those of work do, so that no check could tell them apart.
 _NOT_OF_WORK = re.compile("birth|^dob$|enrol|regist|access|login|download|export")
+_OF_ORDER = re.compile("^(date|day|week|turn|seq)(?!.*id$)|(?<!candi)(date|stamp|order|position)$")
 _ROWS = 300
 
 
@@ -32,16 +33,14 @@ def with_order(
     doubts: list[Doubt] = []
     if "time" not in mapping and not mapping.get("position"):
         columns, doubts = _with_time(table, columns, spare)
-    if "exercise" not in columns or columns.keys() & {"time", "position"}:
-        return columns, doubts
-    for place in spare:
-        numbers = contents.whole_numbers(table, place) if table.values(place)[0][:1].isdecimal() else []
-        if not numbers or min(numbers) > 1:
+    for place in spare if "exercise" in columns else ():
+        first = table.values(place)[0].removesuffix(".0")
+        if not (numbers := contents.whole_numbers(table, place) if first.isdecimal() else []):
             continue
         if "attempt" not in {**columns, **mapping} and _counts_attempts(table, columns, numbers):
             columns = columns | {"attempt": [place]}
-        elif "position" not in mapping and _counts_work(table, columns, place, numbers):
-            doubts.append(_ask(table, "position", [place], "numbers each student's rows"))
+        elif not {**columns, **mapping}.keys() & {"time", "position"} and _may_order(table, columns, place):
+            doubts.append(_ask(table, "position", [place], "may number each student's work"))
     return columns, doubts
 
 
@@ -83,10 +82,10 @@ def _sittings(moments: dict[int, list[datetime | None]]) -> list[int]:
         spans = [abs(a - b) for a, b in zip(moments[one], moments[other], strict=True) if a and b]
         if any(spans) and 2 * sum(span < timedelta(hours=6) for span in spans) > len(spans):
             return [one, other]
-    return [place for place in moments if is_rising(moments[place]) and not _coarseness(moments[place])[0]]
+    return [place for place in moments if _is_rising(moments[place]) and not _coarseness(moments[place])[0]]
 
 
-def is_rising(moments: list[datetime | None]) -> bool:
+def _is_rising(moments: list[datetime | None]) -> bool:
     steps = [a < b for a, b in pairwise(filter(None, moments)) if a != b]
     return len(steps) >= FEW and mostly(steps)
 
@@ -111,6 +110,8 @@ def _holds_clocks(table: Table, place: int) -> bool:
 
 
 def _counts_attempts(table: Table, columns: Columns, numbers: list[int]) -> bool:
+    if min(numbers) > 1 or max(numbers) == min(numbers):
+        return False
     groups = defaultdict[tuple[str, str], list[int]](list)
     students, exercises = (table.cells(columns[name][0]) for name in ("student", "exercise"))
     for student, exercise, number in zip(students, exercises, numbers, strict=True):
@@ -120,15 +121,17 @@ def _counts_attempts(table: Table, columns: Columns, numbers: list[int]) -> bool
     return len(numbers) - len(groups) >= FEW and sum(counted) >= len(counted) - 2
 
 
-def _counts_work(table: Table, columns: Columns, place: int, numbers: list[int]) -> bool:
-    """Whether no student has a number twice, although chance would repeat many."""
-    students = table.cells(columns["student"][0])
-    expected = equal_pairs(students) * equal_pairs(numbers) / max(1, equal_pairs([0] * len(numbers)))
-    if expected < FEW or equal_pairs(list(zip(students, numbers, strict=True))) > expected / 10:
+def _may_order(table: Table, columns: Columns, place: int) -> bool:
+    """By its heading, or since no student has a number twice, although chance would repeat many."""
+    numbers, students = contents.whole_numbers(table, place), table.cells(student := columns["student"][0])
+    if contents.distinct(table, place) < 2 or determines(table, student, place):
         return False
-    # If each exercise has its own, only the heading tells an order of work from a question's number.
-    is_own = determines(table, columns["exercise"][0], place)
-    return not is_own or bool(re.search("seq|order|posi|turn", table.keys[place]))
+    if _OF_ORDER.search(table.keys[place]):
+        return True
+    expected = equal_pairs(students) * equal_pairs(numbers) / equal_pairs([0] * len(numbers))
+    is_once = expected >= FEW and equal_pairs([*zip(students, numbers, strict=True)]) <= expected / 10
+    # If each exercise has its own, it is a question's number.
+    return is_once and min(numbers) <= 1 and not determines(table, columns["exercise"][0], place)
 
 
 def _ask(table: Table, column: str, places: list[int], holds: str) -> Doubt:

@@ -75,7 +75,8 @@ def _separator(names: set[str], source: str) -> str | None:
     others = {
         run.strip() or " " for name in names for run in re.findall(r"(?<=[^\W_])[\W_]+(?=[^\W_])", name)
     }
-    for mark in [*";|,", *sorted(others - {*";|,"}, key=lambda mark: (mark == " ", mark))]:
+    others |= {*"".join(others)} - {*"()[]{}"}
+    for mark in [*";|,", *sorted(others - {*";|,"}, key=lambda mark: (mark == " ", -len(mark), mark))]:
         pieces = {
             name: {loose(p) for p in name.split(mark)} - {""}
             for name in sorted(names)

@@ -32,6 +32,7 @@ def row_kinds(ids: Sequence[str | None], columns: Sequence[pa.ChunkedArray]) -> 
         for row in np.flatnonzero(lacks_id[:first]):
             is_top = has_number[row] and not (values[row] < highest).any()
             kinds[row] = FULL_MARKS if is_top else STUDENT if has_number[row] else NOTE
+        kinds[(kinds == STUDENT) & _are_no_scores(values, lacks_id)] = NOTE
         rows = rows[kinds[rows] == STUDENT]
         for inwards in (rows[::-1], rows):
             inwards = inwards[kinds[inwards] == STUDENT]
@@ -51,6 +52,14 @@ def _lack_ids(ids: Sequence[str | None], is_filled: NDArray[np.bool_]) -> NDArra
     is_word = np.array([bool(one) and not re.search(r"[\d@]", one or "") for one in ids]) & is_filled
     are_few = is_word.sum() <= min(_MOST, is_filled.sum() / 4)
     return np.array([not one for one in ids]) | (is_word & are_few)
+
+
+def _are_no_scores(values: Floats, lacks_id: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The rows without an id that mostly hold figures that no student has, where students have few."""
+    scores = values[~lacks_id & ~np.isnan(values).all(axis=1)]
+    usual, is_filled = np.unique(scores), ~np.isnan(values)
+    is_new = is_filled & ~np.isin(values, usual)
+    return lacks_id & (10 * len(usual) <= scores.size) & (2 * is_new.sum(axis=1) > is_filled.sum(axis=1))
 
 
 def _summaries(values: Floats, rounding: Floats, lacks_id: NDArray[np.bool_]) -> int:

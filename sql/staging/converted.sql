@@ -12,7 +12,7 @@ timed as (
             coalesce(
                 iso_time(time), local_hour::timestamp + past_the_hour(time),
                 written_time(day, clock_part(time)), try_strptime(time, '%Y%m%dT%H%M%S'),
-                numeric_time(plain_number(replace(time, ',', '.')))
+                numeric_time(coalesce(plain_number(replace(time, ',', '.')), whole_number(time)))
             ) as local_time
         {% else %}
             *, {{ "iso_time(time)" if times == "iso" else "time" }} as local_time
@@ -29,6 +29,8 @@ named as (
                 when not yes_or_no(original) or yes_or_no(scaffold) then 'a scaffolding question'
                 when answer_type ilike '%open_response'
                     then 'an open response, which is always marked correct'
+                when not yes_or_no(first) or yes_or_no(retry) then 'a later attempt at a step'
+                when yes_or_no(hint) then 'a hint'
                 when yes_or_no(lecture) then 'a lecture'
             end) as left_out,
         {% else %}

@@ -1,7 +1,8 @@
 -- One row per day that is not written as ISO 8601: what it plainly is, or else each thing that it may be.
 with written as (
     -- Of numbers, only 20240131 is a written day.
-    select distinct if(regexp_full_match(time, '(\d{1,7}|\d{9,})([.,]\d+)?'), '', day_part(time)) as cell
+    select distinct
+        if(regexp_full_match(time, '(\d{1,7}|\d{9,})([.,]\d+)?|\d+([,. ]\d{3})+'), '', day_part(time)) as cell
     from source_rows
     where iso_time(time) is null and not is_missing(time)
 ),

@@ -70,7 +70,7 @@ def quizzes(folder, headings, identity):
         rows = (
             [
                 *identity(row, n, datetime(2025, 10, 13 + 7 * week, 9) + timedelta(minutes=9 * row)),
-                *(cell for name in names for cell in ("ein Drittel", SCORES[f"s{n}", name])),
+                *(cell for name in names for cell in (7 + SCORES[f"s{n}", name], SCORES[f"s{n}", name])),
             ]
             for row, n in enumerate(order, 1)
         )
@@ -94,7 +94,7 @@ def test_a_forms_response_number_is_not_the_student(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("heading", "question"), [("Name", "they disagree on 2"), ("Wer", "numbers its rows")]
+    ("heading", "question"), [("Name", "they disagree on 2"), ("Wer", "they disagree on 2")]
 )
 def test_a_response_number_beside_names_is_a_question(tmp_path, heading, question):
     settings = quizzes(tmp_path, ["ID", "Start time", heading], lambda row, n, at: [row, at, f"Kim {n}"])
@@ -102,6 +102,22 @@ def test_a_response_number_beside_names_is_a_question(tmp_path, heading, questio
     with pytest.raises(DataError, match=question):
         run(tmp_path, **settings)
     assert by_student(*run(tmp_path, columns={"student": heading}, **settings).terms) == sorted(MARKS)
+
+
+def test_the_response_numbers_of_anonymous_forms_join_nobody(tmp_path):
+    settings = quizzes(tmp_path, ["ID", "Start time", "Email"], lambda row, n, at: [row, at, "anonymous"])
+
+    with pytest.raises(DataError, match="numbers its rows"):
+        run(tmp_path, **settings)
+    assert run(tmp_path, overlaps="classes", **settings).terms[0].students == 3 * STUDENTS
+
+
+def test_roll_numbers_beside_shared_surnames_are_students(reader):
+    rows = ([n + 1, f"Name{n % 20}", *marks] for n, marks in enumerate(MARKS))
+
+    assert by_student(*reader.stage(as_csv([["ID", "Surname", *NAMES], *rows]), q_matrix=Q_MATRIX)) == sorted(
+        MARKS
+    )
 
 
 def test_two_columns_that_could_name_the_student_must_agree(reader):
@@ -146,12 +162,15 @@ def test_times_under_any_heading_are_the_order_of_work(reader, columns):
     [
         ({"a": "time", "b": lambda row: datetime(2026, 1, 1) - (row["time"] - datetime(2025, 1, 1))}, "time"),
         ({"a": "turn"}, "position"),
+        ({"days": lambda row: 7 * row["turn"]}, "position"),
     ],
 )
 def test_an_order_that_may_not_be_that_of_work_is_a_question(reader, columns, answer):
-    with pytest.raises(DataError, match=f'"a".* is the order of work, set columns = {{ {answer} = '):
+    with pytest.raises(
+        DataError, match=f'"{(heading := min(columns))}".* is the order of work, set columns = {{ {answer} = '
+    ):
         reader.stage(export(PLAIN | columns))
-    assert routes(*reader.stage(export(PLAIN | columns), columns={answer: "a"})) == ROUTES
+    assert routes(*reader.stage(export(PLAIN | columns), columns={answer: heading})) == ROUTES
 
 
 def test_an_exercises_own_date_is_a_question(reader):
@@ -162,7 +181,16 @@ def test_an_exercises_own_date_is_a_question(reader):
     assert set(steps_of(*reader.stage(log, columns={"time": ""}), "time")) == {(None,)}
 
 
-@pytest.mark.parametrize("order", [{"time": "time"}, {"attempt": "try"}, {"Versuch": "try"}], ids=str)
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"time": "time"},
+        {"attempt": "try"},
+        {"Versuch": "try"},
+        {"first_attempt": lambda row: row["try"] == 1},
+    ],
+    ids=min,
+)
 def test_retries_are_not_responses(reader, order):
     log = export(PLAIN | order, tried := with_retries())
 
@@ -192,8 +220,27 @@ def test_scaffolds_are_left_out_in_any_format(reader, heading, cells):
     assert steps_of(*reader.stage(log)) == RESPONSES
 
 
-def test_a_response_that_led_to_a_scaffold_stays(reader):
-    assert steps_of(*reader.stage(export(PLAIN | {"scaffold": lambda row: 1 - row["score"]}))) == RESPONSES
+def test_hints_are_not_responses(reader):
+    hints = [row | {"score": 0, "hint": 1} for row in ROWS[::3]]
+
+    assert (
+        steps_of(*reader.stage(export(PLAIN | {"is_hint": lambda row: "hint" in row}, ROWS + hints)))
+        == RESPONSES
+    )
+
+
+@pytest.mark.parametrize("heading", ["scaffold", "hint", "retry", "first_attempt"])
+def test_a_flag_on_the_response_itself_leaves_nothing_out(reader, heading):
+    assert steps_of(*reader.stage(export(PLAIN | {heading: lambda row: 1 - row["score"]}))) == RESPONSES
+
+
+def test_a_total_in_any_language_is_no_exercise(reader):
+    rows = ([f"s{n}", f"{sum(marks) / EXERCISES:.2f}", *marks] for n, marks in enumerate(MARKS))
+
+    assert (
+        steps_of(*reader.stage(as_csv([["student", "Gesamt", *NAMES], *rows]), skills_from="exercise"))
+        == RESPONSES
+    )
 
 
 @pytest.mark.parametrize("cells", [["11", "12", "11 12"], ["11", "12", "11_12"], ["7 9", "11 12"]])
@@ -217,6 +264,7 @@ MEANS, TOTALS = [f"{sum(one) / STUDENTS:.2f}" for one in COLUMNS], list(map(sum,
 @pytest.mark.parametrize(
     ("student", "above", "below"),
     [
+        ("s{}".format, [], [["", "% réussite", *(f"{100 * total / STUDENTS:.0f}" for total in TOTALS)]]),
         ("s{}".format, [], [["", "Moyenne générale", *MEANS]]),
         ("s{}".format, [["Fragetext", "", *["Wie viel?"] * EXERCISES]], [["Summe", "", *TOTALS]]),
         (
