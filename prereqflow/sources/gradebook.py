@@ -136,9 +136,15 @@ def _scores_beside_answers(table: Table) -> set[int]:
         for places in by_word.values()
         if places[1:]
         and all(table.values(p) and is_numeric(table.values(p)) for p in places)
-        and any(not is_numeric(table.values(p - 1)) or contents.determines(table, p - 1, p) for p in places)
+        and any(_follows_answers(table, place) for place in places)
         for place in places
     }
+
+
+def _follows_answers(table: Table, place: int) -> bool:
+    """Answers that are numbers look like scores, but they decide the column after them, or it is a share."""
+    is_share = all("/" in value for value in table.values(place))
+    return is_share or not is_numeric(table.values(place - 1)) or contents.determines(table, place - 1, place)
 
 
 def _candidates(table: Table) -> list[Exercise]:

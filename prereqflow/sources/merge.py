@@ -80,9 +80,12 @@ def _drop_retries(work: Work, counts: list[Count]) -> dict[int, Counter[str]]:
     work.choices["has_retries"] = has_retries = any(roles.format.has_retries for roles in long)
     terms = [term for term in rows if rule == "drop" or (has_retries and not rule)]
     if not (terms or rule) and any(roles.columns.keys() & {"time", "position", "attempt"} for roles in long):
-        # Some of the students are enough to tell.
-        ones_in = "".join(f"when {term} then {1 + n // _TELLING_ROWS} " for term, n in rows.items())
-        sample = db.query("steps/attempts", wanted=f"hash(student) % case term_id {ones_in} end = 0")
+        # Some of the students are enough to tell. The first condition only spares reading the others.
+        one_in = {term: 1 << (n // _TELLING_ROWS).bit_length() for term, n in rows.items()}
+        cases = " ".join(f"when {term} then {n}" for term, n in one_in.items())
+        divisors = min(one_in.values(), default=1), f"case term_id {cases} end"
+        wanted = " and ".join(f"hash(student) % {divisor} = 0" for divisor in divisors)
+        sample = db.query("steps/attempts", wanted=wanted)
         terms = [term for (term,) in work.rows("steps/retried", attempts=sample)] if rows else []
     if not terms:
         work.run("create view steps as from every_step")

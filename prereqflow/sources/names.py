@@ -19,7 +19,8 @@ _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 def clean(cell: str) -> str:
     """A cell without what cannot be seen."""
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", cell)).strip(" ")
+    is_plain = cell.isascii() and cell.isprintable()
+    return (cell if is_plain else _SPACES.sub(" ", unicodedata.normalize("NFC", cell))).strip(" ")
 
 
 @lru_cache(maxsize=1 << 16)

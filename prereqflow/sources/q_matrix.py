@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -47,15 +47,15 @@ class QMatrix:
         Those in `taken` are the exact names of the log's problems, and stand for no other.
         """
         for wanted in (problem_name(hierarchy, name), name):
-            alike = self._spellings.get(loose(wanted)) or self._spellings.get(f"R {wanted}", [])
+            alike = self._spellings.get(loose(wanted)) or self._spellings_in_r.get(wanted, [])
             if found := [one for one in alike if one == wanted or one not in taken]:
                 return sorted(found, key=lambda one: (one != wanted, one))
         return []
 
     def tag(self, steps: list[tuple[str | None, str, str | None]]) -> Iterator[tuple[str, set[str]]]:
         """The spelling here, and the skills, of each hierarchy, problem and step of a log."""
-        has_hierarchy = any(hierarchy for hierarchy, *_ in steps)
-        own = self if has_hierarchy else replace(self, tags=[("", *tag[1:]) for tag in self.tags])
+        is_alike = any(step[0] for step in steps) or not any(tag[0] for tag in self.tags)
+        own = self if is_alike else replace(self, tags=[("", *tag[1:]) for tag in self.tags])
         taken = {
             name for hierarchy, problem, _ in steps for name in (problem, problem_name(hierarchy, problem))
         }
@@ -71,11 +71,16 @@ class QMatrix:
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
+        return self._by(loose)
+
+    @cached_property
+    def _spellings_in_r(self) -> dict[str, list[str]]:
+        return self._by(lambda name: re.sub(r"\W", ".", name if name[0].isalpha() else f"X{name}"))
+
+    def _by(self, spelling: Callable[[str], str]) -> dict[str, list[str]]:
         spellings: dict[str, list[str]] = {}
         for exercise in self.exercises:
-            as_in_r = re.sub(r"\W", ".", exercise if exercise[0].isalpha() else f"X{exercise}")
-            for key in (loose(exercise), f"R {as_in_r}"):
-                spellings.setdefault(key, []).append(exercise)
+            spellings.setdefault(spelling(exercise), []).append(exercise)
         return spellings
 
 

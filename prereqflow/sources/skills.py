@@ -77,10 +77,12 @@ def _separator(names: set[str], source: str) -> str | None:
     }
     others |= {*"".join(others)} - {*"()[]{}"}
     for mark in [*";|,", *sorted(others - {*";|,"}, key=lambda mark: (mark == " ", -len(mark), mark))]:
+        if mark not in ";|, " and not any(loose(n.partition(mark)[0]) in alone for n in names if mark in n):
+            continue
         pieces = {
             name: {loose(p) for p in name.split(mark)} - {""}
             for name in sorted(names)
-            if _may_split(name, mark)
+            if mark not in name or _may_split(name, mark)
         }
         joined = {name: parts for name, parts in pieces.items() if len(parts) > 1}
         uses = Counter(piece for parts in pieces.values() for piece in parts)
