@@ -4,7 +4,7 @@ import pandas as pd
 
 from prereqflow.matrices import Matrices
 from prereqflow.methods.cohort import Cohort
-from prereqflow.methods.fits import Fits
+from prereqflow.methods.published.fits import Fits
 from prereqflow.pipeline import direct
 from prereqflow.results import discovery
 from prereqflow.results.graph import Graph

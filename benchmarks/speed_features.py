@@ -90,7 +90,7 @@ def features(out: str, log: str | None = None, q_matrix: str | None = None) -> d
             tags = ["--q-matrix", q_matrix] if q_matrix else []
             commands["readiness"] = ["readiness", log, *tags, "--to", str(Path(scratch, "ready.csv"))]
             calls["readiness()"] = partial(prereqflow.readiness, graph, log, q_matrix)
-        views = ["all_pairs", "changes", "advice_trust", "advice_wrong_order", "advice_free_to_move"]
+        views = ["all_pairs", "changes", "advice_trust", "advice_wrong_order"]
         views += ["advice_bottlenecks", "advice_mistagged", f"teaching_order({term})"]
         views += [f"unlocked_by({term}, {literal(a)})", f"prerequisites_of({term}, {literal(b)})"]
         views += [f"version_changes({term}, 1, 2)", f"recurring_edges({literal(manifest.course)})"]

@@ -11,8 +11,8 @@ from benchmarks.real_logs import PUBLIC_DATA
 from benchmarks.speed_large import read_frames, search, write_cohort
 from benchmarks.timing import Row, Timing, time_call
 from prereqflow.methods.cohort import make_cohort
-from prereqflow.methods.csps import search_csps, skill_covariance
-from prereqflow.methods.lglvm import fit_lglvm
+from prereqflow.methods.published.csps import search_csps, skill_covariance
+from prereqflow.methods.published.lglvm import fit_lglvm
 from prereqflow.settings.methods import SearchSettings
 
 # semopy is stopped here; the ratio is then a lower bound.

@@ -14,10 +14,10 @@ from benchmarks.real_logs import PUBLIC_DATA, read_log
 from benchmarks.speed_ingest import bare_read
 from benchmarks.timing import Row, Timing, time_call, time_command
 from benchmarks.tutor_log import write_tutor_log
-from prereqflow.methods.csps import search_csps, skill_covariance
-from prereqflow.methods.eps import search_eps
-from prereqflow.methods.lglvm import fit_lglvm
-from prereqflow.methods.skill_scores import skill_scores
+from prereqflow.methods.cohort.skill_scores import skill_scores
+from prereqflow.methods.published.csps import search_csps, skill_covariance
+from prereqflow.methods.published.eps import search_eps
+from prereqflow.methods.published.lglvm import fit_lglvm
 from prereqflow.results.evaluate import evaluate_graph
 from prereqflow.settings.methods import SearchSettings
 from prereqflow.simulate import simulate

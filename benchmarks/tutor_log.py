@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from prereqflow.methods.cohort import Floats, Ints
-from prereqflow.methods.stretches import changes
+from prereqflow.methods.cohort.episodes import changes
 
 _UNIT, _PROBLEMS = 40, 8  # skills a unit, and problems a skill
 _PLANTED, _CARRY_OVER = 0.5, 0.6  # the share of the map's links, and their correlation

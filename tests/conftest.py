@@ -8,6 +8,8 @@ from benchmarks.real_logs import PUBLIC_DATA
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 
+pytest_plugins = ["tests.fixtures"]
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -16,7 +16,7 @@ import prereqflow
 from benchmarks.accuracy.plan import ABSENT, Plan, Record, table
 from benchmarks.real_logs import read_log
 from prereqflow.methods.cohort import make_cohort
-from prereqflow.methods.tagging import judge_tags
+from prereqflow.methods.students.tagging import judge_tags
 from prereqflow.simulate import DEFAULT_FAMILY, simulate
 from prereqflow.simulate.mistag import mistag
 

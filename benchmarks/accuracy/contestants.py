@@ -17,8 +17,8 @@ from benchmarks.peers.common import CannotRunError
 from prereqflow.errors import DataError
 from prereqflow.matrices import Matrices
 from prereqflow.methods.cohort import Bools, Cohort
-from prereqflow.methods.constraints import edge_mask
-from prereqflow.methods.fits import Fits
+from prereqflow.methods.decide.constraints import edge_mask
+from prereqflow.methods.published.fits import Fits
 from prereqflow.methods.study import Study
 from prereqflow.results import discovery
 from prereqflow.results.evaluate import closure, edge_set, evaluate_graph
@@ -29,8 +29,8 @@ from prereqflow.simulate import simulate
 DEFAULT = "default"
 # By name, so that only CITS needs the `benchmarks` extra.
 PEERS = {
-    "CSPS": "prereqflow.methods.csps:METHOD",
-    "EPS": "prereqflow.methods.eps:METHOD",
+    "CSPS": "prereqflow.methods.published.csps:METHOD",
+    "EPS": "prereqflow.methods.published.eps:METHOD",
     "CITS": "benchmarks.peers.cits:METHOD",
     "PARM": "benchmarks.peers.parm:METHOD",
     "CMPD": "benchmarks.peers.cmpd:METHOD",
@@ -90,7 +90,7 @@ def _links(method: str, cohort: Cohort, fits: Fits, matrices: Matrices) -> Bools
     if method == DEFAULT:
         edges = discovery.search(cohort, fits, matrices, recipe).edges
         return edge_mask(tuple(edge_set(edges)), cohort.skills)
-    study = Study(cohort, fits, recipe.search)
+    study = Study(cohort, recipe.search, fits=fits)
     claims = resolve_name((PEERS | YARDSTICKS)[method]).search(study)
     return (claims.edges if claims.undirected is None else claims.edges | claims.undirected) & ~study.thin
 

@@ -60,9 +60,7 @@ def rehearse(method: str) -> None:
 
 
 def _end_with_input() -> None:
-    sys.stdin.read()
-    if lock := getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None):
-        lock.acquire()  # Numba holds it until a loop is compiled and wholly written.
+    sys.stdin.read()  # Numba renames each file into place, so none is left half written.
     os._exit(0)
 
 

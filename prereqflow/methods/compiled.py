@@ -1,41 +1,13 @@
 """Compiling loops with Numba, and the small linear algebra that runs once a student."""
 
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from typing import Any
-
 import numba
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from prereqflow.digests import file_digest, value_digest
 from prereqflow.methods.cohort import Floats
 
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-inline = numba.njit(**_OPTIONS, forceinline=True)
-_INLINED = value_digest(
-    [
-        file_digest(Path(__file__).parent / name)
-        for name in ("compiled.py", "mastery/arithmetic.py", "mastery/model.py")
-    ]
-)
-
-
-def kernel(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
-    """Compile a loop once, and keep it on disk.
-
-    Numba watches only the loop's own file, and would run old code after a change to what the loop inlines.
-    The cache goes by the function's name, so the name carries a digest of those files.
-    """
-    function.__qualname__ += f"_{_INLINED[:12]}"
-    return numba.njit(cache=True, **_OPTIONS, **options)(function)
-
-
-# These are given their memory. They then count no references, and so both compile and run faster.
-bare_kernel = partial(kernel, _nrt=False)
-subroutine = register_jitable(**_OPTIONS, _nrt=False)
+# Compiled once and kept on disk. Numba watches only a loop's own file: after a change here, touch its callers.
+kernel = numba.njit(cache=True, fastmath=True, error_model="numpy")
 
 
 def unsigned(*indices: NDArray[np.integer]) -> list[NDArray[np.uint32]]:
@@ -48,7 +20,7 @@ def squares(count: int, size: int) -> Floats:
     return np.zeros((count, size, size | 7))
 
 
-@subroutine
+@kernel
 def invert(matrix: Floats, size: int, slopes: Floats) -> float:
     """Invert the positive definite corner of a matrix in place, and return its log determinant.
 
@@ -73,7 +45,7 @@ def invert(matrix: Floats, size: int, slopes: Floats) -> float:
     return log_determinant
 
 
-@subroutine
+@kernel
 def times(matrix: Floats, vector: Floats, size: int, product: Floats) -> None:
     for i in range(size):
         total = 0.0

@@ -13,6 +13,15 @@ def closure(edges: Bools) -> Bools:
     return reach
 
 
+def descendants(edges: Bools, skill: int) -> Bools:
+    """One row of the closure, at the cost of that row."""
+    below = newest = edges[skill]
+    while newest.any():
+        newest = edges[newest].any(axis=0) & ~below
+        below = below | newest
+    return below
+
+
 def reduction(edges: Bools) -> Bools:
     """The edges of a DAG that no longer path implies."""
     return edges & (edges.astype(np.float32) @ closure(edges) == 0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prereqflow.methods.cohort import Bools, Floats
 
@@ -27,12 +27,20 @@ class CheckResult(StrEnum):
     NOTHING = "nothing to check"
 
 
-@dataclass(frozen=True)
-class Trial:
-    """The edges that a method finds without the held-out students."""
+class Doubt(StrEnum):
+    """What the check sets against the edges."""
 
-    edges: Bools
-    carried_over: Bools  # those of them that claim that earlier work foretells later work
+    NEIGHBOURS = "other pairs"
+    TOPIC = "shared topic"
+    REVERSE = "reverse direction"
+
+
+class Direction(StrEnum):
+    """What gave an edge its direction."""
+
+    ORDER = "order"
+    SCORES = "scores"
+    SETTINGS = "settings"
 
 
 @dataclass(frozen=True)
@@ -47,9 +55,11 @@ class Claims:
     grades: Mapping[Evidence, Bools] = field(default_factory=dict)  # other edges are suggestive
     undirected: Bools | None = None  # pairs that are linked without a direction
     artifacts: Bools | None = None  # edges that the Q-matrix alone would give
-    trial: Trial | None = None
+    by_order: Bools | None = None  # edges that take their direction from the order of work
+    judged: Bools | None = None  # pairs on which the method would probably have found an edge, were there one
+    check: dict[str, Any] = field(default_factory=dict)  # its figures on held-out students
     converged: bool = True
-    diagnostics: dict[str, float] = field(default_factory=dict)
+    diagnostics: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
 
 

@@ -1,13 +1,19 @@
-"""The methods by name. Each is the module of that name, and is imported when it is asked for."""
+"""The methods by name. Each is imported when it is asked for."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 from prereqflow.errors import UsageError
 from prereqflow.methods.interface import Method
-from prereqflow.settings.methods import METHOD_NAMES
+
+_METHODS = {
+    "combined": "decide.combined:METHOD",
+    "mastery": "decide.combined:GATES_ALONE",
+    "csps": "published.csps:METHOD",
+    "eps": "published.eps:METHOD",
+}
 
 
 def method_named(name: str) -> Method:
-    if name not in METHOD_NAMES:
-        raise UsageError(f"there is no method {name!r}; choose from {', '.join(METHOD_NAMES)}")
-    return import_module(f"prereqflow.methods.{name}").METHOD
+    if name not in _METHODS:
+        raise UsageError(f"there is no method {name!r}; choose from {', '.join(_METHODS)}")
+    return resolve_name(f"prereqflow.methods.{_METHODS[name]}")

@@ -6,26 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from prereqflow.methods.cohort import Bools, Floats, Ints
+from prereqflow.methods.cohort.episodes import Episodes
 from prereqflow.methods.dag import add_acyclic
-from prereqflow.methods.held_out import held_out
-from prereqflow.methods.stretches import Stretches
+from prereqflow.methods.decide import thresholds
 
-# A stretch counts half as much as the one after it, and not at all from this far back.
+# An episode counts half as much as the one after it, and not at all from this far back.
 _LOOK_BACK = 6
-# A skill whose best lead-in brings it a smaller share of its students is one at which students start.
-_LEAST_INFLOW = 0.1
-# A further lead-in is on the route when it scores this share of the best.
-_CLOSE_SECOND = 0.7
-
-
-@dataclass(frozen=True)
-class Traffic:
-    """Counts of the searched and of the held-out students. `[a, b]` speaks of going from a to b."""
-
-    students: Floats  # (2, K)
-    before: Floats  # (2, K, K) who met a before b
-    onward: Floats  # (2, K, K) who began b soon after practising a
-    back: Floats  # (2, K, K) the times that they went back to a soon after b
 
 
 @dataclass(frozen=True)
@@ -38,56 +24,40 @@ class Route:
     returns: Floats  # (K, K) returns from b to a, for each such start
 
     @property
-    def near(self) -> Bools:
-        """Pairs, either way round, of a skill and one of its three best lead-ins."""
-        ahead = (self.rank < 3) & (self.in_order > self.in_order.T)
-        return ahead | ahead.T
-
-    @property
     def first(self) -> Floats:
         """Of the students who met a and b at different moments, the share who met a first, or NaN."""
         both = self.in_order + self.in_order.T
         return self.in_order / np.where(both > 0, both, np.nan)
 
 
-def count_traffic(stretches: Stretches) -> Traffic:
-    work, (students, skills) = stretches.responses, stretches.first.shape
-    new = stretches.practice == work.data
+def find_route(episodes: Episodes) -> Route:
+    """Students move on from a lead-in, and seldom return to it. Between siblings they go to and fro."""
+    work, new = episodes.responses, episodes.practice == episodes.responses.data
 
     def marked(values: Floats) -> sparse.csr_array:
         return sparse.csr_array((values.astype(float), work.indices, work.indptr), work.shape)
 
     # A glance at a skill leads nowhere: it counts in full once practised as much as skills usually are.
-    practised = marked(np.minimum(stretches.practice * new.sum() / work.sum(), 1))
-    present, begun, resumed = marked(np.ones(len(new))), marked(new), marked(~new)
-    parts = []
-    for members in (~held_out(students), held_out(students)):
-        recent = _recency(stretches.student, members[stretches.student])
-        onward, back = (recent @ practised).T @ begun, resumed.T @ (recent @ present)
-        first = stretches.first[members]
-        parts.append(
-            (np.bincount(first.indices, minlength=skills), _before(first), onward.toarray(), back.toarray())
-        )
-    return Traffic(*(np.array(counts, dtype=float) for counts in zip(*parts, strict=True)))
+    practised, recent = marked(np.minimum(episodes.practice * new.sum() / work.sum(), 1)), _recency(episodes)
+    onward = ((recent @ practised).T @ marked(new)).toarray()
+    back = (marked(~new).T @ (recent @ marked(np.ones(len(new))))).toarray()
+    before = _before(episodes.first).astype(float)
+    students, ahead = np.bincount(episodes.first.indices, minlength=len(before)).clip(1), before > before.T
 
-
-def find_route(traffic: Traffic, groups: list[int]) -> Route:
-    """Students move on from a lead-in, and seldom return to it. Between siblings they go to and fro."""
-    students, before, onward, back = (counts[groups].sum(axis=0) for counts in vars(traffic).values())
-    students, ahead = np.maximum(students, 1), before > before.T
     score = np.where(ahead, onward**2 / (back + 1 + 0.02 * students), -1)
     rank = np.where(ahead, np.argsort(np.argsort(-score, axis=0, kind="stable"), axis=0), len(students))
-    links = ahead & (score >= _CLOSE_SECOND * score.max(axis=0)) & (rank < 2)
-    links &= onward >= _LEAST_INFLOW * students
+    links = ahead & (score >= thresholds.CLOSE_SECOND * score.max(axis=0)) & (rank < 2)
+    links &= onward >= thresholds.LEAST_INFLOW * students
     links = add_acyclic(np.zeros_like(links), links, score / students)
     return Route(links, rank, before, before / students, onward / students, (back + 1) / (onward + 1))
 
 
-def _recency(student: Ints, wanted: Bools) -> sparse.csr_array:
-    """(S, S): for each wanted stretch, the weights of the same student's last few."""
-    later, lag = np.flatnonzero(wanted)[:, None], np.arange(1, _LOOK_BACK + 1)
+def _recency(episodes: Episodes) -> sparse.csr_array:
+    """(S, S): for each episode, the weights of the same student's last few."""
+    student = episodes.student
+    later, lag = np.arange(len(student))[:, None], np.arange(1, _LOOK_BACK + 1)
     row, column = np.nonzero((later >= lag) & (student[np.maximum(later - lag, 0)] == student[later]))
-    ends = later[row, 0], later[row, 0] - lag[column]
+    ends = row, row - lag[column]
     return sparse.csr_array((0.5**column, ends), (len(student), len(student)))
 
 

@@ -12,7 +12,7 @@ from prereqflow import db
 from prereqflow.matrices import Matrices, MatrixCounts, build_matrices, read_matrices
 from prereqflow.matrices.size import check_size
 from prereqflow.methods.cohort import Cohort
-from prereqflow.methods.fits import Fits
+from prereqflow.methods.published.fits import Fits
 from prereqflow.progress import Stages
 from prereqflow.results import discovery
 from prereqflow.settings.call import CallSettings

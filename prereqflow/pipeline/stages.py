@@ -11,7 +11,7 @@ from prereqflow import db
 from prereqflow.digests import bytes_digest, value_digest
 from prereqflow.matrices import Matrices, build_matrices, read_matrices
 from prereqflow.methods.cohort import Cohort, Ints
-from prereqflow.methods.fits import load_fits, save_fits
+from prereqflow.methods.published.fits import load_fits, save_fits
 from prereqflow.pipeline import outputs
 from prereqflow.pipeline.job import Job
 from prereqflow.results import discovery

@@ -1,15 +1,14 @@
-"""A curriculum lead's five questions, answered from one graph. `sql/advice/` gives the same rows."""
+"""A curriculum lead's five questions, answered from one graph. The rows come from `sql/advice/`."""
 
 from dataclasses import dataclass, field
 
-from prereqflow.methods.interface import CheckResult
+from prereqflow.results.advice_rows import advice_rows
 from prereqflow.results.explain import summarise_check
-from prereqflow.results.graph import Evidence, Finding, Graph, LinkVerdict
-from prereqflow.results.lookup import Lookup, Row, is_learned, is_well_founded, records
+from prereqflow.results.graph import Evidence, Finding, Graph
+from prereqflow.results.lookup import Lookup, Row, is_learned, is_well_founded
 from prereqflow.text import chance, count, percent, quoted
 
-# The order is wrong only if no more than this share of students met the prerequisite first.
-_MOST_IN_ORDER = 0.4
+_OR_A_MAP = "Or test the course's own map, which takes far fewer students: give it with --reference."
 _MORE = "More students would help, and every term adds its own to the course's graph."
 
 
@@ -42,21 +41,18 @@ class Answer:
 _FORMATS = {
     "confidence": chance,
     **dict.fromkeys(["met_skill_first", "weak_share"], percent),
-    **dict.fromkeys(["fit", "suggested_fit", "carry_over"], "{:.2f}".format),
+    **dict.fromkeys(["fit", "suggested_fit"], "{:.2f}".format),
     **dict.fromkeys(["students", "weak_students"], "{:,.0f}".format),
 }
 
 
 def advise(graph: Graph, lookup: Lookup) -> list[Answer]:
+    rows = advice_rows(graph, "wrong_order", "bottlenecks", "mistagged")
     return [
         Answer("trust", "Can I trust this?", _trust(graph, lookup)),
-        Answer(
-            "order",
-            "Is anything taught in the wrong order, and what is free to move?",
-            *_order(graph, lookup),
-        ),
-        Answer("bottleneck", "Which skill is the bottleneck?", *_bottleneck(lookup)),
-        Answer("tags", "Which exercises are mistagged?", *_tags(graph)),
+        Answer("order", "Is anything taught in the wrong order?", *_order(graph, rows["wrong_order"])),
+        Answer("bottleneck", "Which skill is the bottleneck?", *_bottleneck(lookup, rows["bottlenecks"])),
+        Answer("tags", "Which exercises are mistagged?", *_tags(graph, rows["mistagged"])),
         Answer(
             "readiness",
             "Who is not ready for the next skill?",
@@ -67,16 +63,42 @@ def advise(graph: Graph, lookup: Lookup) -> list[Answer]:
 
 
 def why_empty(graph: Graph, lookup: Lookup) -> tuple[str, str] | None:
-    """For a graph with no edge from the data: the likeliest cause, and the next step."""
+    """For a graph with no edge from the data: the one cause that applies, and the next step."""
     if any(edge["evidence"] != Evidence.REQUIRED for edge in lookup.edges.values()):
         return None
-    if graph.check.get("result") == CheckResult.FAILED:
-        return "The links found in some students did not hold in the others.", _MORE
     if graph.finding != Finding.TOO_THIN:
         return (
-            "Most pairs of skills could be judged, and none showed more than general ability.",
-            "Keep the order that you have: this data gives no reason to change it.",
+            "A prerequisite of the usual strength would probably have shown, and none did.",
+            "This log gives no reason to change the order that you have.",
         )
+    if not graph.check:
+        return f"The method “{graph.method}” cannot show that an edge is absent.", "Use the default method."
+    blocks = graph.diagnostics["search"].get("blocks")
+    if blocks is None or any(block["fits"] for block in blocks):  # Formats 1 and 2 list none.
+        return _too_few_for_gates(graph, lookup)
+    if graph.method == "mastery" or graph.pairs["a_first_share"].isna().all():
+        cause = "Students have these skills by degrees" if blocks else "Most skills have one exercise"
+        if graph.method == "mastery":
+            return (
+                f"{cause}, so the gate test does not apply.",
+                "Use the default method, on a log with times.",
+            )
+        return (
+            f"{cause}, so only the order of work could show a prerequisite, and the log has none.",
+            f"Export the log with a time or a position. {_OR_A_MAP}",
+        )
+    if (needed := graph.route["students_needed"].median()) > 0:
+        return (
+            f"Too few students finished one skill and then began the next: a typical link needs about {needed:,.0f} more.",
+            f"{_MORE} {_OR_A_MAP}",
+        )
+    return (
+        "Students work on these skills side by side, so none can be seen to carry over to another.",
+        _OR_A_MAP.replace("Or test", "Test"),
+    )
+
+
+def _too_few_for_gates(graph: Graph, lookup: Lookup) -> tuple[str, str]:
     thin = [skill for skill in lookup.skills.values() if not skill["well_measured"]]
     if 3 * len(thin) >= len(lookup.skills):
         return (
@@ -99,81 +121,38 @@ def _trust(graph: Graph, lookup: Lookup) -> str:
     return "Treat it as a lead only: it was not checked on held-out students, which the default method does."
 
 
-def _order(graph: Graph, lookup: Lookup) -> tuple[str, list[Listing]]:
-    first = {link: lookup.pair(*link)["a_first_share"] for link in lookup.edges}
+def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
     if graph.pairs["a_first_share"].isna().all():
-        return "The log does not say in which order students worked. Export it with a time or a position.", []
-    strong = [link for link, edge in lookup.edges.items() if edge["evidence"] == Evidence.STRONG]
-    wrong = [
-        lookup.edges[link] | {"met_skill_first": 1 - first[link]}
-        for link in strong
-        if first[link] is not None and first[link] <= _MOST_IN_ORDER
-    ]
-    route = records(graph.route)
-    free = [
-        link | {"students": pair["students_in_order"], "carry_over": pair["carry_over"]}
-        for link in route
-        if link["verdict"] == LinkVerdict.NO_CARRY_OVER
-        for pair in [lookup.pair(link["before"], link["skill"])]
-    ]
+        return (
+            "Cannot tell: the log does not say in which order students worked. Export it with a time or a position.",
+            [],
+        )
     if wrong:
+        columns = {
+            "prerequisite": "Teach this",
+            "skill": "Before this",
+            "confidence": "Confidence",
+            "met_skill_first": "Met them the other way",
+        }
         said = f"Yes: in {count(len(wrong), 'case')}, most students met a skill before its prerequisite."
-    elif strong:
-        said = f"No strong edge, of {len(strong):,}, runs against the order in which students worked."
-    else:
-        said = "No wrong order was found, but only a strong edge could show one, and there is none."
-    if free:
-        said += (
-            f" On {len(free):,} of the route's {count(len(route), 'link')}, "
-            "scores give no reason to keep the order."
-        )
-    elif route:
-        said += " No link of the route is shown to be free to move."
-    if needed := sorted(link["students_needed"] for link in route if link["students_needed"]):
-        said += (
-            f" Undecided: {count(len(needed), 'link')}; "
-            f"about {needed[len(needed) // 2]:,.0f} more students on each would settle half."
-        )
-    listings = [
-        Listing(
-            "Taught in the wrong order",
-            {
-                "prerequisite": "Teach this",
-                "skill": "Before this",
-                "confidence": "Confidence",
-                "met_skill_first": "Met them the other way",
-            },
-            wrong,
-        ),
-        Listing(
-            "Free to move",
-            {"before": "Now first", "skill": "Now next", "carry_over": "Carry-over", "students": "Students"},
-            free,
-        ),
-    ]
-    return said, [listing for listing in listings if listing.rows]
+        return said, [Listing("Taught in the wrong order", columns, wrong)]
+    if strong := int((graph.edges["evidence"] == Evidence.STRONG).sum()):
+        return f"No strong edge, of {strong:,}, runs against the order in which students worked.", []
+    return "Cannot tell: only a strong edge, or the course's own map, could show a wrong order.", []
 
 
-def _bottleneck(lookup: Lookup) -> tuple[str, list[Listing]]:
-    paths = lookup.paths(is_well_founded)
-    rows: list[Row] = [
-        skill
-        | {"weak_students": int(skill["weak_share"] * skill["students"] + 0.5), "skills_resting": len(after)}
-        for name, skill in lookup.skills.items()
-        if skill["weak_share"] is not None and (after := paths.after(name))
-    ]
-    rows.sort(key=lambda row: (-row["weak_students"] * row["skills_resting"], row["skill"]))
+def _bottleneck(lookup: Lookup, rows: list[Row]) -> tuple[str, list[Listing]]:
     if not rows:
         if any(map(is_well_founded, lookup.edges.values())):
             return "This version does not say who is weak in what. The next run will.", []
         return (
-            f"Too little evidence: no edge is strong or supported. {_MORE}",
+            f"Cannot tell: no edge is strong or supported. {_MORE}",
             [],
         )
     top = rows[0]
     said = (
         f"{quoted(top['skill'])}: about {percent(top['weak_share'])} of its "
-        f"{count(top['students'], 'student')} are weak in it, "
+        f"{count(lookup.skills[top['skill']]['students'], 'student')} are weak in it, "
         f"and it leads to {count(top['skills_resting'], 'skill')}."
     )
     columns = {
@@ -185,7 +164,7 @@ def _bottleneck(lookup: Lookup) -> tuple[str, list[Listing]]:
     return said, [Listing("Ranked by weak students times skills that rest on it", columns, rows)]
 
 
-def _tags(graph: Graph) -> tuple[str, list[Listing]]:
+def _tags(graph: Graph, rows: list[Row]) -> tuple[str, list[Listing]]:
     exercises = graph.exercises
     if exercises.empty:
         return "This version does not judge exercises. The next run will.", []
@@ -194,13 +173,7 @@ def _tags(graph: Graph) -> tuple[str, list[Listing]]:
         "needs 30 to 50 students, and other exercises on its skills",
     )
     if not judged:
-        return f"Too little evidence: to be judged, an exercise {needs}.", []
-    flagged = exercises.dropna(subset="suggested_skill")
-    tags = graph.q_matrix[graph.q_matrix["exercise"].isin(flagged["exercise"])].groupby("exercise")["skill"]
-    rows: list[Row] = [
-        row | {"tags": " + ".join(sorted(tags.get_group(row["exercise"])))} for row in records(flagged)
-    ]
-    rows.sort(key=lambda row: (row["fit"] - row["suggested_fit"], row["exercise"]))
+        return f"Cannot tell: to be judged, an exercise {needs}.", []
     said = f"None of the {count(judged, 'exercise')} judged clearly fits another skill better."
     if rows:
         said = f"Another skill fits better for {len(rows):,} of the {count(judged, 'exercise')} judged."

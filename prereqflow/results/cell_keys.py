@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from prereqflow.matrices import Matrices
-from prereqflow.methods.rows import crossed
+from prereqflow.methods.cohort.products import crossed
 
 Keys = NDArray[np.uint64]
 Floats = NDArray[np.float64]

@@ -7,6 +7,7 @@ from math import prod, sqrt
 import pandas as pd
 import pyarrow as pa
 
+from prereqflow.methods.decide import thresholds
 from prereqflow.names import match_skill, nearest_skill
 from prereqflow.results.graph import Evidence, Graph, Verdict
 from prereqflow.results.lookup import Lookup, Paths, is_learned, is_well_founded
@@ -30,15 +31,6 @@ COURSE_MAP_SCHEMA = pa.schema(
         "reason": "Why, in a sentence.",
     }.items()
 )
-
-# A real prerequisite still leaves a few students who have the skill without it, and noise adds more.
-# The map is contradicted only when their share is above this by a clear margin.
-_TOLERATED_SHARE = 0.2
-_MARGIN_IN_STANDARD_ERRORS = 3
-# Where skills are matters of degree, a real prerequisite leaves more such students. It still leaves far
-# fewer than lack it in the whole cohort.
-_LEAST_RELATIVE_LACK = 2 / 3
-_MOST_CONFIDENCE = 0.1
 
 _UNTESTED = {
     Verdict.TOO_LITTLE_DATA: "There is too little data on these two skills together.",
@@ -138,11 +130,11 @@ def _often_without(lookup: Lookup, a: str, b: str) -> bool:
     students = (pair["students_shared"], second["mastery_rate"], first["reliability"], second["reliability"])
     if relative_lack is None or None in (confidence, *students):
         return False
-    spread = sqrt(_TOLERATED_SHARE * (1 - _TOLERATED_SHARE))
+    spread = sqrt(thresholds.TOLERATED_WITHOUT * (1 - thresholds.TOLERATED_WITHOUT))
     return (
-        confidence <= _MOST_CONFIDENCE
-        and (share - _TOLERATED_SHARE) * sqrt(prod(students)) > _MARGIN_IN_STANDARD_ERRORS * spread
-        and relative_lack >= _LEAST_RELATIVE_LACK
+        confidence <= thresholds.FALSE_DISCOVERIES
+        and (share - thresholds.TOLERATED_WITHOUT) * sqrt(prod(students)) > thresholds.CONTRADICTING * spread
+        and relative_lack >= thresholds.MOST_RELATIVE_LACK
     )
 
 

@@ -8,14 +8,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from prereqflow.matrices import Matrices
-from prereqflow.methods.carry_over.summary import form_figures
-from prereqflow.methods.check import HeldOutCheck, check_trial
 from prereqflow.methods.cohort import Bools, Cohort, make_cohort
-from prereqflow.methods.constraints import check_edges, respell, unknown_skill_warnings
-from prereqflow.methods.fits import Fits, fit_models
+from prereqflow.methods.decide.constraints import check_edges, respell, unknown_skill_warnings
 from prereqflow.methods.interface import Claims
-from prereqflow.methods.lglvm import SkillFit
+from prereqflow.methods.published.fits import Fits, fit_models
+from prereqflow.methods.published.lglvm import SkillFit
 from prereqflow.methods.registry import method_named
+from prereqflow.methods.students.summary import form_figures
 from prereqflow.methods.study import Study
 from prereqflow.results import tables
 from prereqflow.results.graph import Graph
@@ -40,21 +39,15 @@ def search(cohort: Cohort, fits: Fits, matrices: Matrices, recipe: Recipe) -> Gr
     required, forbidden = (respell(edges, cohort.skills) for edges in (recipe.required, recipe.forbidden))
     check_edges(required, forbidden)
     with threadpool_limits(1):
-        study = Study(cohort, fits, recipe.search, required, forbidden)
+        study = Study(cohort, recipe.search, required, forbidden, fits=fits)
         return blur_graph(_graph(study, matrices.q_matrix, recipe.method), matrices)
 
 
 def _graph(study: Study, q_matrix: pd.DataFrame, method: str) -> Graph:
     skills, fits, constraints = study.cohort.skills, study.fits, study.constraints
     claims = method_named(method).search(study)
-    check = check_trial(study, claims.trial) if claims.trial else HeldOutCheck({}, 1.0)
-    power = measure_power(
-        study.scores.students_shared,
-        claims.reliability,
-        constraints.untestable,
-        study.settings.min_shared_students,
-    )
-    chosen = select_edges(study, claims, power.well_measured, check.odds)
+    power = measure_power(study, claims)
+    chosen = select_edges(study, claims, power.well_measured)
     verdicts = pair_verdicts(
         chosen.edges,
         constraints,
@@ -71,12 +64,12 @@ def _graph(study: Study, q_matrix: pd.DataFrame, method: str) -> Graph:
         route=tables.route_table(study, chosen.edges),
         exercises=tables.exercise_table(study),
         method=method,
-        finding=finding(chosen.edges & ~constraints.required, power),
-        check=check.figures,
+        finding=finding(chosen.edges & ~constraints.required, power, study.route_links),
+        check=claims.check,
         diagnostics={
             **{f"{name}_fit": _convergence(fit) for name, fit in vars(fits).items() if fit},
             "search": {"converged": bool(claims.converged), **claims.diagnostics},
-            **({"form": form_figures(study.standings)} if study.route else {}),
+            **({"form": form_figures(study.standings.model)} if study.route else {}),
         },
         warnings=(
             *claims.warnings,
@@ -102,7 +95,7 @@ def _convergence_warnings(fits: Fits, claims: Claims) -> list[str]:
     if not fits.correlated.converged:
         warnings.append("The skills' correlations did not converge; raise model.max_iterations.")
     if not claims.converged:
-        warnings.append("The search did not converge, so it lowered its claims and may have missed edges.")
+        warnings.append("The search did not converge, so no edge is strong and some may be missing.")
     return warnings
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import networkx as nx
 import pandas as pd
 
 from prereqflow.results.graph import Graph
+from prereqflow.results.lookup import Paths
 
 Edge = tuple[str, str]
 
@@ -59,8 +59,8 @@ def edge_set(edges: pd.DataFrame) -> set[Edge]:
 
 
 def closure(edges: set[Edge]) -> set[Edge]:
-    graph = nx.DiGraph(list(edges))
-    return {(skill, later) for skill in graph for later in nx.descendants(graph, skill)}
+    paths = Paths(edges)
+    return {(skill, later) for skill, _ in edges for later in paths.after(skill)}
 
 
 def _share(part: int, whole: int) -> float:

@@ -3,18 +3,28 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from prereqflow.methods.interface import CheckResult
+from prereqflow.methods.interface import CheckResult, Direction, Doubt
 from prereqflow.methods.registry import method_named
 from prereqflow.results.graph import Evidence, Finding, Graph, LinkVerdict, Verdict
 from prereqflow.results.lookup import Lookup, Row
 from prereqflow.text import chance, count, percent, quoted
 
 _OTHER_METHODS = ("csps", "eps")  # each has a column of `pairs`
+_DOUBTS: dict[str | None, str] = {
+    Doubt.NEIGHBOURS: "Treat these edges as leads: in held-out students, other pairs of skills did as well.",
+    Doubt.TOPIC: "A shared topic would explain these edges as well as prerequisites do.",
+    Doubt.REVERSE: "In held-out students, these edges fit as well the other way round.",
+}
+_RIVALS: dict[str | None, str] = {
+    Doubt.NEIGHBOURS: "other pairs of skills",
+    Doubt.TOPIC: "a shared topic",
+    Doubt.REVERSE: "their reverse",
+}
 _NO_EDGE = {
     Verdict.RELATED: "The skills go together, but the data does not show that either comes first.",
     Verdict.INDISTINGUISHABLE: "The data cannot tell these skills apart. Consider merging them.",
     Verdict.NO_EVIDENCE: "Nothing shows that either needs the other, which does not rule it out.",
-    Verdict.TOO_LITTLE_DATA: "There is too little data on these two skills together to say either way.",
+    Verdict.TOO_LITTLE_DATA: "This log cannot tell whether either needs the other.",
     Verdict.FORBIDDEN: "The course's settings forbid an edge between these skills.",
 }
 
@@ -35,48 +45,47 @@ class Explanation:
 
 
 def summarise(graph: Graph) -> str:
-    """What was found, in a sentence or two."""
+    """What was found, in a sentence or two. Any doubt that the check left comes first."""
     grades = Counter(graph.edges["evidence"])
     tally = ", ".join(f"{grades[grade]:,} {grade}" for grade in Evidence if grades[grade])
     skills = count(len(graph.skills), "skill")
     if grades.keys() - {Evidence.REQUIRED}:
-        doubtful = int((graph.edges["confidence"] < 0.5).sum())
-        caution = (
-            f" Confidence is under 50% for {doubtful:,}: a lead to look into, not to act on."
-            if doubtful
-            else ""
-        )
-        return f"{count(len(graph.edges), 'edge')} among {skills}: {tally}.{caution}"
+        sentences = [
+            _DOUBTS.get(graph.check.get("doubt")),
+            f"{count(len(graph.edges), 'edge')} among {skills}: {tally}.",
+        ]
+        if by_order := int((graph.edges["direction_from"] == Direction.ORDER).sum()):
+            which = (
+                "Their directions" if by_order == len(graph.edges) else f"For {by_order:,}, the directions"
+            )
+            sentences.append(f"{which} come from the order of work, and are untested.")
+        # Format 1 published such edges.
+        if doubtful := int((graph.edges["confidence"] < 0.5).sum()):
+            sentences.append(f"Confidence is under 50% for {doubtful:,}: a lead to look into, not to act on.")
+        return " ".join(filter(None, sentences))
     required = f" The settings require {count(len(graph.edges), 'edge')}." if grades else ""
     if graph.finding == Finding.TOO_THIN:
-        return f"The data on these {skills} is too thin to tell whether any needs another.{required}"
+        return f"This log cannot tell whether any of these {skills} needs another.{required}"
     return f"The data was enough to look, and showed no prerequisites among {skills}.{required}"
 
 
 def summarise_check(graph: Graph) -> str:
-    """The check on held-out students in one sentence, or nothing where there was none to make."""
-    check = graph.check
-    if not check or (
-        not set(graph.edges["evidence"]) - {Evidence.REQUIRED} and check["result"] != CheckResult.FAILED
-    ):
+    """The check on held-out students, as the manifest has it, or nothing for a method that has none."""
+    if not (check := graph.check):
         return ""
-    students = count(check["students"], "student")
+    search = f"a trial search without {count(check['students'], 'student')} of the cohort found"
     if check["result"] == CheckResult.NOTHING:
-        return (
-            f"Not checked: with {students} left out, the search finds no edge, so more students are needed."
-        )
-    verdicts = {
-        CheckResult.PASSED: "The check passed",
-        CheckResult.INCONCLUSIVE: "The check was inconclusive, and more students would settle it",
-        CheckResult.FAILED: "The check failed, so edges lost confidence or were dropped",
+        has_edges = set(graph.edges["evidence"]) - {Evidence.REQUIRED}
+        more = " So these edges are unchecked, and more students would check them." if has_edges else ""
+        return f"There was nothing to check: {search} no edge.{more}"
+    outcome = {
+        CheckResult.PASSED: ("The check passed", "they beat the other explanations that were tried"),
+        CheckResult.INCONCLUSIVE: ("The check was inconclusive", "they did not clearly beat {}"),
+        CheckResult.FAILED: ("The check failed", "they lost to {}"),
     }
-    found = f"with {students} set aside, the search found {count(check['edges'], 'edge')}"
-    held = f"{found}, of which {check['edges_held']:,} held in those students"
-    sentence = f"{verdicts[check['result']]}: {held} (chance would give half)"
-    if (gain := check.get("improvement")) is not None:
-        by = f"{abs(gain):.1%} {'better' if gain >= 0 else 'worse'}"
-        sentence += f", and the edges predicted first attempts {by} than ability alone"
-    return f"{sentence}."
+    result, how = outcome[check["result"]]
+    how = how.format(_RIVALS.get(check.get("doubt"), "chance"))
+    return f"{result}: {search} {count(check['edges'], 'edge')}, and in the students left out {how}."
 
 
 def summarise_route(graph: Graph) -> str:
@@ -128,10 +137,7 @@ def explain_pair(lookup: Lookup, one: str, other: str) -> Explanation:
 def _confidence(edge: Row) -> str:
     if edge["confidence"] is None:
         return ""
-    return (
-        f"Confidence is the chance that the edge is real, not how much it matters: of edges with this much "
-        f"evidence in simulated courses, {chance(edge['confidence'])} were."
-    )
+    return "Confidence is the chance that the edge is real and points the right way, not how much it matters."
 
 
 def _halves(edge: Row) -> str:
@@ -188,6 +194,8 @@ def _cautions(lookup: Lookup, pair: Row, edge: Row | None) -> list[str]:
         cautions.append(
             f"This runs against the teaching order: most students met {quoted(pair['skill_b'])} first."
         )
+    if edge and edge["direction_from"] == Direction.ORDER:
+        cautions.append("The direction is the order in which students worked. Scores did not test it.")
     if edge and edge["q_matrix_artifact"]:
         cautions.append("CSPS draws this edge for unrelated skills too, when they share these exercises.")
     for name in (pair["skill_a"], pair["skill_b"]):

@@ -57,6 +57,7 @@ SCHEMAS = {
         ("evidence", _TEXT, "strong, supported, suggestive, or required by the settings (not evidence)."),
         ("confidence", _REAL, "The chance that the edge is true. Null for csps, eps and required edges."),
         ("method", _TEXT, "The method that the run used."),
+        ("direction_from", _TEXT, "order (which is untested), scores or settings. Null before format 3."),
         ("against_teaching_order", _FLAG, "Most students met the skill before its prerequisite."),
         ("q_matrix_artifact", _FLAG, "csps only: it draws this edge from independent skills too."),
         (
@@ -81,7 +82,11 @@ SCHEMAS = {
         ("eps", _TEXT, "What EPS says: a_to_b, b_to_a or none."),
         ("a_first_share", _REAL, "The share of students who met a before b. Null without an order."),
         ("against_teaching_order", _FLAG, "The pair has a direction, and most students met b first."),
-        ("carry_over", _REAL, "How standing in the skill met first correlates with standing in the other."),
+        (
+            "carry_over",
+            _REAL,
+            "How standing in the skill met first correlates with the other. Null if too rough.",
+        ),
         ("carry_over_error", _REAL, "Its standard error."),
         (
             "students_in_order",

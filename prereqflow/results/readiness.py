@@ -7,9 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from prereqflow.errors import DataError
 from prereqflow.matrices import Matrices
-from prereqflow.methods.carry_over.outlook import Model, look_ahead
-from prereqflow.methods.check import implied_correlations
 from prereqflow.methods.cohort import Bools, Cohort, Floats, Ordered
+from prereqflow.methods.students.forecast import Forecaster, implied_correlations, look_ahead
 from prereqflow.results.graph import Graph
 from prereqflow.results.lookup import Lookup, is_well_founded
 
@@ -92,7 +91,7 @@ def _edges(lookup: Lookup, skills: pd.Index) -> tuple[Bools, Floats]:
     return edges, correlation
 
 
-def _model(graph: Graph, exercises: pd.Index, q: Bools, correlations: Floats) -> Model:
+def _model(graph: Graph, exercises: pd.Index, q: Bools, correlations: Floats) -> Forecaster:
     def ease_of(table: pd.DataFrame) -> pd.Series:
         return table["ease"].fillna(_EASE_SCALE * logit(table["mean_score"].clip(0.02, 0.98)))
 
@@ -108,13 +107,13 @@ def _model(graph: Graph, exercises: pd.Index, q: Bools, correlations: Floats) ->
     form = graph.diagnostics.get("form", {"own_share": 0.0, "covariance": {"0": 0.0}})
     variances = skills["standing_deviation"].fillna(_DEVIATION).clip(0.1).to_numpy() ** 2
     share = min(form["own_share"], 0.9)
-    deviations = np.sqrt(variances * (1 - share))
-    return Model(
+    deviations = np.sqrt(variances)
+    return Forecaster(
         exercise_ease=expected + weight * (own["ease"].to_numpy(float) - expected),
         skill_ease=skill_ease.to_numpy(float),
         loadings=skills["ability_loading"].fillna(_LOADING).to_numpy(),
         covariance=correlations * np.outer(deviations, deviations),
-        own=variances * share,
+        own_share=share,
         form=_form(form["covariance"]),
     )
 

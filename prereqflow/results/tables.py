@@ -7,16 +7,16 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from prereqflow.methods.carry_over.summary import exercise_ease, skill_ease, weak_shares
 from prereqflow.methods.cohort import Bools, Floats
-from prereqflow.methods.csps import search_csps, skill_covariance
+from prereqflow.methods.cohort.median_split import median_split
 from prereqflow.methods.dag import closure
-from prereqflow.methods.eps import search_eps
-from prereqflow.methods.halves import halves
-from prereqflow.methods.held_out import EVERYONE
-from prereqflow.methods.interface import Claims
+from prereqflow.methods.decide import thresholds
+from prereqflow.methods.interface import Claims, Direction
+from prereqflow.methods.published.csps import search_csps, skill_covariance
+from prereqflow.methods.published.eps import search_eps
+from prereqflow.methods.students.summary import exercise_ease, skill_ease, weak_shares
+from prereqflow.methods.students.tagging import judge_tags
 from prereqflow.methods.study import Study
-from prereqflow.methods.tagging import judge_tags
 from prereqflow.results.graph import MIN_STUDENTS_SHOWN, SCHEMAS, Evidence, Verdict, empty_table
 from prereqflow.results.selection import Selection
 from prereqflow.results.verdicts import link_verdicts
@@ -26,18 +26,25 @@ _DECIMALS = 4
 
 def edge_table(study: Study, claims: Claims, chosen: Selection, method: str) -> pd.DataFrame:
     required, shape = study.constraints.required, chosen.edges.shape
-    grades = {Evidence.REQUIRED: required, **chosen.grades}
+    grades = {Evidence.REQUIRED: required, **claims.grades}
     columns = {
         "evidence": np.select(
             list(grades.values()), [grade.value for grade in grades], Evidence.SUGGESTIVE.value
         ),
         "confidence": np.where(required, np.nan, chosen.confidence),
         "method": np.full(shape, method),
+        "direction_from": np.select(
+            [required, np.zeros_like(required) if claims.by_order is None else claims.by_order],
+            [Direction.SETTINGS.value, Direction.ORDER.value],
+            Direction.SCORES.value,
+        ),
         "against_teaching_order": _against(_met_first(study)),
         "q_matrix_artifact": np.full(shape, None)
         if claims.artifacts is None
         else _blank(claims.artifacts, required),
-        **dict(zip(("score_if_weak", "score_if_strong"), halves(study.cohort, chosen.edges), strict=True)),
+        **dict(
+            zip(("score_if_weak", "score_if_strong"), median_split(study.cohort, chosen.edges), strict=True)
+        ),
     }
     return _by_pair("edges", study.cohort.skills, chosen.edges, columns)
 
@@ -76,7 +83,7 @@ def route_table(study: Study, edges: Bools) -> pd.DataFrame:
     if study.route is None:
         return empty_table("route")
     links = study.route.links & (study.route.in_order >= MIN_STUDENTS_SHOWN)
-    verdicts, needed = link_verdicts(edges, study.in_order.estimates(EVERYONE), links)
+    verdicts, needed = link_verdicts(edges, study.carry_over, links)
     columns = {"share": study.route.share, "verdict": verdicts, "students_needed": needed}
     return _by_pair("route", study.cohort.skills, links, columns)
 
@@ -99,8 +106,8 @@ def skill_table(study: Study, claims: Claims, well_measured: Bools) -> pd.DataFr
         standings = study.standings
         gated = ~np.isnan(claims.without.diagonal()) & (claims.chance is not None)
         weak = np.where(gated, weak, weak_shares(standings))
-        figures["ease"], figures["ability_loading"] = skill_ease(standings), standings.loadings
-        figures["standing_deviation"] = standings.deviations
+        figures["ease"], figures["ability_loading"] = skill_ease(standings), standings.model.loadings
+        figures["standing_deviation"] = standings.model.deviations
     figures["weak_share"] = weak
     columns = {
         "skill": np.array(cohort.skills, dtype=object),
@@ -123,7 +130,7 @@ def exercise_table(study: Study) -> pd.DataFrame:
         "mean_score": np.bincount(cohort.exercise, cohort.score) / students,
         "fit": tagging.fit,
         "suggested_fit": tagging.suggested_fit,
-        "ease": exercise_ease(study.standings, len(students)) if study.route else np.nan,
+        "ease": exercise_ease(study.standings) if study.route else np.nan,
     }
     columns = {
         "exercise": np.array(cohort.exercises, dtype=object),
@@ -150,10 +157,12 @@ def _carry_over(study: Study) -> list[Floats]:
     """Each pair's estimate, error and students, in the order in which most students met it."""
     if study.route is None:
         return [np.full(study.thin.shape, np.nan)] * 3
-    estimates, ahead = study.in_order.estimates(EVERYONE), study.route.in_order > study.route.in_order.T
+    estimates, ahead = study.carry_over, study.route.in_order > study.route.in_order.T
     shown = ahead & (estimates.students >= study.settings.min_shared_students)
-    figures = estimates.correlation.clip(-1, 1), estimates.error, estimates.students
-    return [np.fmax(x, x.T) for x in np.where(shown, figures, np.nan)]
+    shown &= estimates.error <= thresholds.LARGEST_ERROR
+    figures = np.where(shown, [estimates.correlation.clip(-1, 1), estimates.error], np.nan)
+    students = np.where(ahead & (estimates.students >= MIN_STUDENTS_SHOWN), estimates.students, np.nan)
+    return [np.fmax(x, x.T) for x in (*figures, students)]
 
 
 def _csps(study: Study) -> NDArray:

@@ -15,11 +15,10 @@ from scipy.special import ndtr
 
 from prereqflow.matrices import Matrices
 from prereqflow.methods.cohort import Bools, Cohort, Floats, Ints
-from prereqflow.methods.constraints import edge_mask
 from prereqflow.methods.dag import closure
-from prereqflow.methods.mastery.network import Network, gate
-from prereqflow.methods.mastery.variants import FLEXIBLE
-from prereqflow.methods.response_messages import ResponseMessages
+from prereqflow.methods.decide.constraints import edge_mask
+from prereqflow.methods.gates.network import Gates, Network
+from prereqflow.methods.gates.responses import Responses
 from prereqflow.results.manifest import TermFit
 
 _LEVEL = 0.05  # for a term, shared among its comparisons
@@ -27,8 +26,8 @@ _LEAST_STUDENTS = 30
 _LEAST_SHIFT = 0.3  # in log-odds, since enough students would show any misfit of the model
 # About one surprising student's variance. A sum that is less than that is far from normal, or is misfit.
 _LEAST_VARIANCE = 0.3
-_START, _STEPS = (0.5, 1.0, 0.0), 15  # of each skill's parameters, and of their fit
-_MOST_CELLS = 10_000_000  # students times skills, past which each term gives a sample
+_STEPS = 15  # of the fit
+_MOST_CELLS = 2_000_000  # students times skills, past which each term gives a sample
 
 # By student, what each of `_sums` takes from a, (D, rows), and from b, (D, K).
 _Factors = list[tuple[sparse.csr_array, sparse.csr_array]]
@@ -80,15 +79,19 @@ def _sample(matrices: Matrices, term: Ints, terms: int) -> tuple[Cohort, Ints]:
 
 
 def _factors(cohort: Cohort, links: Bools, term: Ints) -> _Factors:
-    messages, skills = ResponseMessages(cohort, np.ones(cohort.n_exercises)), np.tile(_START, (len(links), 1))
-    network = Network(messages, links, np.arange(len(links)), skills, FLEXIBLE, term)
-    network.settle(_STEPS)
-    met = sparse.csr_array((np.ones(len(messages.skill)), (messages.student, messages.skill)))
+    responses = Responses(cohort)
+    network = Network(responses, Gates.first(links), term).settle(_STEPS, fit=True, shared=True)
+    met = sparse.csr_array((np.ones(len(responses.skill)), (responses.student, responses.skill))).sign()
     # By the prerequisite's chance without its skill's evidence, which the gate would turn into proof of it.
-    has_first = np.reshape([network.forward[a, b] for a, b in np.argwhere(links).tolist()], (-1, len(term)))
-    held_back = met[:, np.nonzero(links)[0]] * ((1 - has_first) / np.sqrt(gate([has_first]))).T
+    forward = [network.mean(network.forward[a, b]) for a, b in np.argwhere(links).tolist()]
+    has_first = np.reshape(forward, (-1, len(term)))
+    held_back = met[:, np.nonzero(links)[0]] * ((1 - has_first) / np.sqrt(network.gates.gate([has_first]))).T
     lacks = sparse.hstack([met * (1 - network.has().T), np.ones((len(term), 1)), held_back], format="csr")
-    score, weight = ((met * values.T).tocsr() for values in (network.score, network.information))
+    skills = range(len(links))
+    scores = np.array([network.mean(network.scores(skill)[0]) for skill in skills])
+    room = [network.chance[k] * (1 - network.ready(k)) ** 2 / (1 - network.chance[k]) for k in skills]
+    information = np.array(list(map(network.mean, room))) * network.certainty
+    score, weight = ((met * values.T).tocsr() for values in (scores, information))
     return [(lacks.sign(), weight.sign()), (lacks, weight), (lacks, score), (lacks**2, score**2)]
 
 

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from prereqflow.settings.base import Section
 
-# Each is a module of `prereqflow.methods`.
+# Each has an entry in `prereqflow.methods.registry`.
 MethodName = Literal["combined", "mastery", "csps", "eps"]
 METHOD_NAMES: tuple[str, ...] = get_args(MethodName)
 DEFAULT_METHOD: MethodName = "combined"
@@ -22,14 +22,11 @@ class ModelSettings(Section):
 
 
 class MasterySettings(Section):
-    particles: int | None = Field(default=None, ge=16, le=512, multiple_of=16)
-    """Draws of each student's hidden state. More give less Monte Carlo noise, and cost time and memory in
-    proportion. Unset, it is 32, or 8 for a large cohort, whose search does not sample."""
     max_rounds: int = Field(default=8, ge=1, le=100)
-    """The most rounds of changes to the graph after the opening four. Raise it if the search does not
+    """The most rounds of changes to the graph after the opening three. Raise it if the search does not
     converge."""
     max_prerequisites: int = Field(default=4, ge=1, le=10)
-    """The most direct prerequisites that the search gives one skill. Required edges may exceed it."""
+    """The most direct prerequisites that the search gives one skill. Required edges come on top."""
 
 
 class CSPSSettings(Section):

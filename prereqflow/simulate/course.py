@@ -13,6 +13,7 @@ from prereqflow.simulate.families import Family, family_named
 
 UNITS = 4  # so a path has at most three edges
 TOPICS = 3
+LEAK = 0.05  # a missing prerequisite multiplies the chance of gaining a skill by this
 _SECOND_PARENT = 0.4
 _SKILL_NAMES = (
     "Add signed numbers",
@@ -49,6 +50,7 @@ class Course:
     discrimination: Floats  # (N,) for continuous skills
     problem: Ints  # (N,) rising from 0; a student attempts all of a problem's exercises or none
     popularity: Floats  # (problems,)
+    leak: float = LEAK
 
     def reference(self) -> pd.DataFrame:
         names = np.array(self.skills)

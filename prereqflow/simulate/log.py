@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from prereqflow.methods.cohort import Floats, Ints
-from prereqflow.methods.stretches import changes
+from prereqflow.methods.cohort.episodes import changes
 from prereqflow.progress import Progress
 from prereqflow.simulate.course import Course, make_course
 from prereqflow.simulate.families import DEFAULT_FAMILY

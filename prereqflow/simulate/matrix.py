@@ -1,11 +1,12 @@
 """A simulated cohort as the frames that `prereqflow.discover` takes."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from prereqflow.simulate.course import make_course
+from prereqflow.simulate.course import LEAK, make_course
 from prereqflow.simulate.families import DEFAULT_FAMILY
 from prereqflow.simulate.students import attempts, cohort_generator
 
@@ -25,9 +26,13 @@ def simulate(
     skills: int = 12,
     density: float = 0.21,
     sample: int = 0,
+    leak: float = LEAK,
 ) -> Simulation:
-    """`seed` fixes the course, and each `sample` is another cohort of it."""
-    course = make_course(family, seed, exercises, skills, multi_step=False)
+    """`seed` fixes the course, and each `sample` is another cohort of it.
+
+    A missing prerequisite multiplies the chance of gaining a skill by `leak`.
+    """
+    course = replace(make_course(family, seed, exercises, skills, multi_step=False), leak=leak)
     rng = cohort_generator(seed, sample, students, density)
     student_ids = pd.Index([f"s{d + 1}" for d in range(students)])
     exercise_ids = pd.Index([f"e{n + 1}" for n in range(exercises)])

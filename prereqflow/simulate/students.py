@@ -10,7 +10,6 @@ from prereqflow.errors import UsageError
 from prereqflow.methods.cohort import Bools, Floats, Ints
 from prereqflow.simulate.course import TOPICS, Course
 
-_LEAK = 0.05  # a missing prerequisite multiplies the chance of gaining a skill by this
 _TOPIC_CORRELATION = 0.5
 _TOPIC_SHARE = 0.7  # of a skill's variance
 _CELLS_A_BATCH = 1_000_000
@@ -84,7 +83,7 @@ def _masteries(course: Course, rng: np.random.Generator, log_odds: Floats) -> Bo
 
 def _gains(course: Course, rng: np.random.Generator, mastered: Bools, skill: int, log_odds: Floats) -> Bools:
     ready = mastered[:, course.gates[:, skill]].all(axis=1)
-    return rng.random(len(log_odds)) < expit(log_odds) * np.where(ready, 1.0, _LEAK)
+    return rng.random(len(log_odds)) < expit(log_odds) * np.where(ready, 1.0, course.leak)
 
 
 def _practise(course: Course, rng: np.random.Generator, log_odds: Floats, attempted: Bools) -> Floats:

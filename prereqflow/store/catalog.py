@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from prereqflow import db
 from prereqflow.locations import Location, S3Path
+from prereqflow.results.advice_rows import advice_query
 from prereqflow.store.flat import FlatTables
 from prereqflow.store.schemas import TABLES, VERSION_TABLES, VERSIONS, Table
 
@@ -51,15 +52,14 @@ def catalog_sql(flat: FlatTables, current: Location | None = None) -> str:
 
 @cache
 def _catalog_sql(folder: str, current: str | None, stored: tuple[str, ...]) -> str:
-    advice = files("prereqflow.sql") / "advice"
-    extra = sorted(path.name for path in advice.iterdir()) if advice.is_dir() else []
-    names = [f"catalog/{name}" for name in _FILES]
-    names += [f"advice/{name.removesuffix('.sql')}" for name in extra if name.endswith(".sql")]
+    views = sorted(path.name for path in (files("prereqflow.sql") / "advice").iterdir())
+    queries = [db.query(f"catalog/{name}") for name in _FILES]
+    queries += [advice_query(name.removesuffix(".sql")) for name in views if name.endswith(".sql")]
     return "\n".join(
         [
             db.query("catalog/opening", folder=folder, current=current or "published_folder()"),
             *(view for table in (*VERSION_TABLES, *TABLES) for view in _views(table)),
-            *(_commented(db.query(name)) for name in names),
+            *map(_commented, queries),
             _column_comments("current_versions", VERSION_TABLES[0].schema.remove(3)),
             _commented(db.query("catalog/course_files")),
             db.query("catalog/closing", stored=list(stored)),

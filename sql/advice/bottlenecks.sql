@@ -47,7 +47,8 @@ select
     row_number() over (
         partition by course, term order by weak_students * skills_resting desc, skill asc
     ) as rank
-from counted;
+from counted
+order by course, term, rank;
 
 comment on column advice_bottlenecks.course is 'The name of the course.';
 comment on column advice_bottlenecks.term is 'The name of the term, or null for the graph over all terms.';

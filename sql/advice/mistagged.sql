@@ -14,7 +14,8 @@ from graph_rows('exercises') as x
 inner join graph_rows('q_matrix') as q
     on x.course = q.course and x.term is not distinct from q.term and x.exercise = q.exercise
 where x.suggested_skill is not null
-group by all;
+group by all
+order by x.course, x.term, x.fit, x.exercise;
 
 comment on column advice_mistagged.course is 'The name of the course.';
 comment on column advice_mistagged.term is 'The name of the term, or null for the graph over all terms.';

@@ -16,7 +16,8 @@ inner join graph_rows('pairs') as p
         and e.prerequisite = p.skill_a
         and e.skill = p.skill_b
 -- The order of work gives the other grades their direction, so they cannot speak against it.
-where e.evidence = 'strong' and p.a_first_share <= 0.4;
+where e.evidence = 'strong' and p.a_first_share <= {{ most_in_order }}
+order by e.course, e.term, e.prerequisite, e.skill;
 
 comment on column advice_wrong_order.course is 'The name of the course.';
 comment on column advice_wrong_order.term is 'The name of the term, or null for the graph over all terms.';

@@ -54,6 +54,12 @@ def practice(paths, each=6):
     return log, pd.DataFrame({"exercise": skills, "skill": skills})
 
 
+def branches(students):
+    """Four branches of three skills after a first one. Students take some of them, in any order."""
+    rng, names = np.random.default_rng(0), ["bcd", "efg", "hij", "klm"]
+    return practice(["a" + "".join(rng.permutation(names)[: rng.integers(2, 5)]) for _ in range(students)], 8)
+
+
 def pair(graph, one, other):
     both = graph.pairs["skill_a"].isin([one, other]) & graph.pairs["skill_b"].isin([one, other])
     (row,) = graph.pairs[both].itertuples()

@@ -2,15 +2,14 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prereqflow.methods.held_out import EVERYONE
-from prereqflow.methods.route import count_traffic, find_route
-from prereqflow.methods.stretches import find_stretches
+from prereqflow.methods.cohort.episodes import find_episodes
+from prereqflow.methods.route import find_route
 from tests.methods.cohorts import cohort_of, practice
 
 
 def route_of(log, q_matrix):
     cohort = cohort_of(log, q_matrix)
-    return cohort.skills, find_route(count_traffic(find_stretches(cohort, cohort.ordered)), EVERYONE)
+    return cohort.skills, find_route(find_episodes(cohort, cohort.ordered))
 
 
 def links(paths):

@@ -32,7 +32,7 @@ def cohort_of(scores, tags, ordered=False):
 
 
 def found(method, cohort):
-    claims = method.search(Study(cohort, discovery.fit(cohort, Recipe()), Recipe().search))
+    claims = method.search(Study(cohort, Recipe().search, fits=discovery.fit(cohort, Recipe())))
     assert not claims.undirected.any()
     return {(cohort.skills[a], cohort.skills[b]) for a, b in np.argwhere(claims.edges)}
 

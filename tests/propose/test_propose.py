@@ -18,7 +18,7 @@ from prereqflow.cli import main
 from prereqflow.results.proposal import read_answer, request, said
 from prereqflow.sources import read_edges
 from prereqflow.sources.map_matching import match_map
-from tests.outputs.graphs import HOSTILE_NAMES
+from tests.graphs import HOSTILE_NAMES
 from tests.project.test_imports import MODULES, imports
 from tests.propose.small_model import llama_server
 

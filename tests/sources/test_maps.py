@@ -14,7 +14,7 @@ from prereqflow.errors import DataError
 from prereqflow.render.graphs import GRAPH_FORMATS
 from prereqflow.sources import edges, read_edges
 from prereqflow.sources.map_matching import match_map
-from tests.outputs.graphs import CONTROL_NAME, HOSTILE_NAMES
+from tests.graphs import CONTROL_NAME, HOSTILE_NAMES
 from tests.published import invented_graph, publish_graph
 from tests.sources.files import save
 

@@ -1,0 +1,48 @@
+"""Every threshold that decides a verdict, with its reason. The fitted ones are in `calibration.json`."""
+
+# Tests
+SIGNIFICANT = 1.64  # standard errors: a one-sided test at 5%
+DETECTABLE = 2.5  # standard errors at which that test has 80% power
+FALSE_DISCOVERIES = 0.1  # the expected share of a map's confirmed links that carry nothing over
+HELD_OUT_SHARE = 0.5  # of its size that an edge, picked for looking good, must keep in held-out students
+
+# Edges
+LEAST_CONFIDENCE = 0.5  # an edge is likelier true than not
+MOST_CONFIDENCE = 0.99  # no evidence rules out a cause that the models lack
+MOST_FOR_A_LEAD = 0.45  # a pair that something bars from being an edge stays below every edge
+
+# The route. Both were chosen with Junyi's map in view.
+LEAST_INFLOW = 0.1  # of a skill's students, that its lead-in brings; with fewer, students start there
+CLOSE_SECOND = 0.7  # of the best lead-in's score, for a further one
+MET_BACKWARDS = 0.6  # of students, from which an order is called the other way round and not mixed
+
+# Carry-over
+TYPICAL_CARRY_OVER = 0.15  # the mean of the links of Junyi's map, and so the size that a test must not miss
+MISFIT = 0.02  # the model is never exact, so no correlation is known better than this
+LARGEST_ERROR = 1 / 3  # with more, three errors span every correlation, and none is published
+NO_CARRY_OVER_AT_ALL = 0.5  # the prior chance of that in a course: even
+MOST_PRIOR = 0.85  # for one pair, however plain the order: the share of Junyi's route that is on its map
+OWN_EVIDENCE = 0.75  # standard errors, so that neither an edge nor a confirmed link rests on its prior alone
+EACH_WAY = 0.2  # of students in each order, for the two orders to be compared
+ORDERS_APART = 3.0  # standard errors between them, since every such pair is tried
+
+# Gates
+# The share of what can be predicted of a response that having a skill or not leaves out. Simulated skills
+# stay under the first if they are all or nothing, and under the second if they are learned along the way.
+# Continuous skills and the public logs pass the third.
+ALL_OR_NOTHING, LEARNED_ON_THE_WAY, BY_DEGREES = 0.1, 0.2, 0.3
+PRICE_A_STUDENT = 0.002  # nats an edge: a slight misfit gains in proportion to the cohort
+ORDER_MISLEADS = 0.05  # the prior chance that a prerequisite which everyone met later is still one
+DECISIVE = 3.0  # nats, or odds of 20 to 1: for a strong edge, a direction from scores, and the check
+MOST_STRONG_LEAK = 0.25  # with more, a skill is not "rarely" had without its prerequisite
+UNSETTLED_SHARE = 0.1  # of skills with a decisively better move left, past which a search has not converged
+TOLERATED_WITHOUT = 0.2  # of b's students may lack a where b needs a, since noise adds to the leak
+MOST_RELATIVE_LACK = 2 / 3  # of the whole cohort's lack of a, that b's students may have there
+CONTRADICTING = 3.0  # standard errors beyond the first, since every link of a map is tried
+
+# Skills and pairs
+LEAST_RELIABILITY = 0.4  # for a skill to be told in each student
+# Students times both reliabilities. With fewer, the gate test misses most planted edges.
+LEAST_EFFECTIVE_STUDENTS = 50
+RELATED, RELATED_ERRORS = 0.3, 3.0  # a medium correlation, and its standard errors, since every pair is tried
+WEAK = 2 / 3  # a student is weak in a skill who would get a smaller share of its exercises right

@@ -1,0 +1,1 @@
+"""The gate test: whether a skill is rarely had without another."""

@@ -1,0 +1,1 @@
+"""The LGLVM, and the two published methods: CSPS and EPS."""

@@ -1,0 +1,1 @@
+"""One model of a student's answers, and all that is read from it."""

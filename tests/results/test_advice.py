@@ -1,0 +1,109 @@
+"""The five questions, in a terminal and in SQL."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from prereqflow.results.manifest import ALL_TERMS
+from tests.graphs import advised_graph, complete_graph, random_graph, with_pair, with_suggestive
+from tests.published import publish_graph
+
+
+@pytest.fixture(scope="module")
+def advised(tmp_path_factory):
+    out = tmp_path_factory.mktemp("advised")
+    publish_graph(out, advised_graph())
+    return out
+
+
+def answers(command, out):
+    return {answer["key"]: answer for answer in json.loads(command(out, "advise", "--json"))}
+
+
+def test_each_answer_has_its_evidence(advised, command):
+    said = " ".join(command(advised, "advise").split())
+    assert "The check passed: a trial search without 25 students of the cohort found 4 edges" in said
+    assert "Yes: in 1 case, most students met a skill before its prerequisite." in said
+    assert "“a”: about 40% of its 100 students are weak in it, and it leads to 2 skills." in said
+    assert "e1 b 0.05 c 0.60 100" in said
+    assert "prereqflow readiness" in said
+
+
+def test_sql_gives_the_same_rows(advised, command, catalog):
+    said = answers(command, advised)
+    listings = [listing for key in ("order", "bottleneck", "tags") for listing in said[key]["listings"]]
+    views = [
+        "advice_wrong_order",
+        "advice_bottlenecks order by rank",
+        "advice_mistagged",
+    ]
+    with catalog(advised) as connection:
+        for listing, view in zip(listings, views, strict=True):
+            rows = (
+                connection.sql(f"from {view}").to_arrow_table().select(list(listing["columns"])).to_pylist()
+            )
+            assert rows == listing["rows"]
+        assert connection.sql("select term, check_result from advice_trust").fetchall() == [
+            ("fall", "passed")
+        ]
+    # The suggestive edge from c to d is against the order too, and c is the weakest skill.
+    assert [(row["prerequisite"], row["skill"]) for row in listings[0]["rows"]] == [("a", "b")]
+    assert [row["skill"] for row in listings[1]["rows"]] == ["a", "b"]
+
+
+def test_without_evidence_each_answer_says_what_would_help(tmp_path, command):
+    graph = with_suggestive(complete_graph([("a", "b")]), "a", "b")
+    publish_graph(
+        tmp_path, replace(graph, exercises=advised_graph().exercises.assign(fit=None, suggested_skill=None))
+    )
+    said = answers(command, tmp_path)
+    assert "not checked" in said["trust"]["answer"]
+    assert "with a time or a position" in said["order"]["answer"]
+    assert "More students" in said["bottleneck"]["answer"]
+    assert "50 students" in said["tags"]["answer"]
+    assert not any(answer["listings"] for answer in said.values())
+
+
+def test_several_terms_are_answered_from_the_graph_of_the_course(tmp_path, command, catalog):
+    for term in ("fall", "spring"):
+        publish_graph(tmp_path, complete_graph([], "ab"), term=term)
+    publish_graph(tmp_path, advised_graph(), term=ALL_TERMS)
+    assert command(tmp_path, "advise").startswith("algebra / all terms, version 1")
+    with catalog(tmp_path) as connection:
+        assert connection.sql("select term, skill from advice_wrong_order").fetchall() == [(None, "b")]
+        assert len(connection.sql("from teaching_order('algebra', null)").fetchall()) == 5
+
+
+def in_order(graph, order):
+    first = [
+        float(order.index(a) < order.index(b)) for a, b in graph.pairs[["skill_a", "skill_b"]].to_numpy()
+    ]
+    return replace(graph, pairs=graph.pairs.assign(a_first_share=first))
+
+
+def teaching_order(catalog, out, graph):
+    publish_graph(out, graph)
+    with catalog(out) as connection:
+        return [
+            skill
+            for (skill,) in connection.sql("select skill from teaching_order('algebra', 'fall')").fetchall()
+        ]
+
+
+def test_teaching_order_moves_only_what_a_well_founded_edge_demands(tmp_path, catalog):
+    graph = with_suggestive(complete_graph([("a", "b"), ("c", "d")], "e"), "c", "d")
+    assert teaching_order(catalog, tmp_path, in_order(graph, "edbca")) == list("edcab")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_teaching_order_keeps_every_edge_whatever_the_real_order(tmp_path, catalog, seed):
+    graph = random_graph(seed, 9, 0.3)
+    order = teaching_order(catalog, tmp_path, in_order(graph, list(graph.skills["skill"])))
+    assert sorted(order) == list(graph.skills["skill"])
+    assert all(order.index(a) < order.index(b) for a, b in graph.to_networkx().edges)
+
+
+def test_a_narrow_majority_is_not_a_wrong_order(tmp_path, command):
+    publish_graph(tmp_path, with_pair(complete_graph([("a", "b")]), "a", "b", a_first_share=0.45))
+    assert answers(command, tmp_path)["order"]["answer"].startswith("No strong edge")
