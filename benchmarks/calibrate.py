@@ -40,7 +40,7 @@ def courses(seeds: int) -> list[dict[str, Any]]:
 
 
 def gate_rows(course: dict[str, Any]) -> Floats:
-    """A row for each edge that a search ends with: whether a path links its skills, its weight, and the terms."""
+    """A row for each edge found: whether a path links its skills, its weight, and the terms."""
     responses, q_matrix, reference = simulate(**course)
     sample = Sample(
         make_cohort(responses, q_matrix, responses if course["seed"] % 8 < 4 else None), SearchSettings()

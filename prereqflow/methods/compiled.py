@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from prereqflow.methods.cohort import Floats
 
-# Compiled once and kept on disk. Numba watches only a loop's own file: after a change here, touch its callers.
+# Kept on disk. Numba watches only a loop's own file, so after a change here, touch its callers.
 kernel = numba.njit(cache=True, fastmath=True, error_model="numpy")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from prereqflow.methods.interface import CheckResult
 from prereqflow.results.advice_rows import advice_rows
 from prereqflow.results.explain import summarise_check
 from prereqflow.results.graph import Evidence, Finding, Graph
@@ -66,14 +67,16 @@ def why_empty(graph: Graph, lookup: Lookup) -> tuple[str, str] | None:
     """For a graph with no edge from the data: the one cause that applies, and the next step."""
     if any(edge["evidence"] != Evidence.REQUIRED for edge in lookup.edges.values()):
         return None
+    if graph.check.get("result") == CheckResult.FAILED:
+        return "The links found in some students did not hold in the others.", _MORE
     if graph.finding != Finding.TOO_THIN:
         return (
             "A prerequisite of the usual strength would probably have shown, and none did.",
             "This log gives no reason to change the order that you have.",
         )
-    if not graph.check:
+    if graph.method in ("csps", "eps"):
         return f"The method “{graph.method}” cannot show that an edge is absent.", "Use the default method."
-    blocks = graph.diagnostics["search"].get("blocks")
+    blocks = graph.diagnostics.get("search", {}).get("blocks")
     if blocks is None or any(block["fits"] for block in blocks):  # Formats 1 and 2 list none.
         return _too_few_for_gates(graph, lookup)
     if graph.method == "mastery" or graph.pairs["a_first_share"].isna().all():
@@ -89,7 +92,8 @@ def why_empty(graph: Graph, lookup: Lookup) -> tuple[str, str] | None:
         )
     if (needed := graph.route["students_needed"].median()) > 0:
         return (
-            f"Too few students finished one skill and then began the next: a typical link needs about {needed:,.0f} more.",
+            "Too few students finished one skill and then began the next: "
+            f"a typical link needs about {needed:,.0f} more.",
             f"{_MORE} {_OR_A_MAP}",
         )
     return (
@@ -124,7 +128,8 @@ def _trust(graph: Graph, lookup: Lookup) -> str:
 def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
     if graph.pairs["a_first_share"].isna().all():
         return (
-            "Cannot tell: the log does not say in which order students worked. Export it with a time or a position.",
+            "Cannot tell: the log does not say in which order students worked. "
+            "Export it with a time or a position.",
             [],
         )
     if wrong:

@@ -1,4 +1,4 @@
-"""The catalog's views of advice, run on one graph in memory, so that `advise` and analysts get the same rows."""
+"""The catalog's views of advice, run on one graph in memory, so that `advise` gives the same rows."""
 
 from prereqflow import db
 from prereqflow.methods.decide import thresholds

@@ -87,7 +87,7 @@ def link_verdicts(edges: Bools, estimates: Estimates, links: Bools) -> tuple[NDA
 
 
 def finding(learned: Bools, power: Power, route: Bools) -> Finding:
-    """An empty graph shows that there are none only if most pairs, or most of the route, could have shown one."""
+    """An empty graph is a result only if most pairs, or most of the route, could have shown an edge."""
     if learned.any():
         return Finding.PREREQUISITES
     asked = (power.judged[np.triu_indices_from(learned, 1)], power.judged[route])

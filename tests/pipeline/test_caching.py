@@ -164,7 +164,7 @@ def test_changed_code_recomputes_only_the_stages_that_reach_it(rerun, tmp_path):
         return Result(0, done.stdout, done.stderr).stages(cached=False)
 
     assert computed("render/pages.py", "results/explain.py", "store/publish.py", "cli/run.py") == []
-    assert computed("methods/cohort.py") == ALL[3:]
+    assert computed("methods/route.py") == ALL[3:]
     no_method = ["sources/table.py", "sql/matrix/cells.sql", "db.py", "text.py", "settings/operations.py"]
     assert computed(*no_method) == ["ingest", "matrices", "validate", "validate graph"]
     cells = package / "sql/matrix/coded_responses.sql"

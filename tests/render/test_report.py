@@ -131,7 +131,7 @@ def test_an_empty_graph_says_why_and_shows_its_warnings(report_of):
         suite="size", name="density", severity="warning", passed=False, observed=0.01, advice="Add more."
     )
     page = report_of(graph, checks=[check])
-    assert "too thin to tell" in page.inner_text("header")
+    assert "cannot tell" in page.inner_text("header")
     assert "The fit stopped early." in page.inner_text("header")
     assert "Not met: density (observed: 0.01).\nAdvice: Add more." in page.inner_text("#checks")
     page.locator(".skill").first.click()

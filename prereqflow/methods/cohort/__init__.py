@@ -96,7 +96,7 @@ class Cohort:
 
     @property
     def held_out(self) -> Bools:
-        """(D,) one student in four. They are numbered by a hash of their work, so these are as good as random."""
+        """(D,) one student in four. They are numbered by a hash, so these are as good as random."""
         return np.arange(self.n_students) % 4 == 3
 
     def among(self, students: Bools) -> "Cohort":

@@ -60,7 +60,7 @@ def claim(study: Study, *, with_carry_over: bool) -> Claims:
 
 
 def _without(block: Block) -> Floats:
-    """[a, b]: of the students who have b, the share who lack a. Given ability and the responses, only an edge ties them."""
+    """[a, b]: of those who have b, the share who lack a. Beyond their answers, only an edge ties the two."""
     assert block.test
     network = block.test.network
     beliefs = np.array([network.belief(skill) for skill in range(len(block.skills))])

@@ -60,7 +60,7 @@ def weigh(sample: Sample, *, with_carry_over: bool) -> Weighed:
         direction = np.where(
             links.one_order_only, thresholds.MOST_CONFIDENCE, chance_order_is_right(sample.route.first)
         )
-        # Between all-or-nothing skills, two that need a third go together as if one carried over to the other.
+        # Two all-or-nothing skills that need a third go together as if one carried over to the other.
         carry_over = links.chance * direction * np.where(gated, 1, 1 - fit)
         carry_over = np.where(links.own_evidence, carry_over, carry_over.clip(max=thresholds.MOST_FOR_A_LEAD))
         by_scores |= links.one_order_only

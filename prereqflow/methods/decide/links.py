@@ -92,7 +92,7 @@ def _one_order_only(estimates: Estimates, route: Route) -> Bools:
 
 
 def _shrunk(estimates: Estimates, route: Route) -> Floats:
-    """Posterior means of all the correlations, from either order, under a prior that widens for a plain one."""
+    """Posterior means of the correlations, from either order, under a prior that widens for a plain one."""
     weight = estimates.error**-2
     variance = 1 / (weight + weight.T)
     correlation = (estimates.correlation * weight + (estimates.correlation * weight).T) * variance

@@ -101,7 +101,7 @@ class Network:
 
     @property
     def certainty(self) -> Singles:
-        """(K, D) from 0 to 1: how far a student's own answers on a skill settle whether the student has it."""
+        """(K, D) from 0 to 1: how far the answers on a skill settle whether a student has it."""
         return np.tanh(self.said / 2) ** 2
 
     def belief(self, skill: int) -> Singles:

@@ -28,7 +28,7 @@ class Topics:
     skills: Floats  # (K, 3)
 
     def log_likelihoods(self, said: Singles) -> tuple[Floats, Floats]:
-        """Each student's, from the evidence on each skill, (K, D); and the slopes of their sum in `skills`."""
+        """Each student's, from the evidence on each skill, (K, D); and their sum's slopes in `skills`."""
         chance, lift = sigmoid(self.skills.astype(np.float32) @ _DESIGN), np.expm1(said)
         by_ability, aptitudes = LOG_PRIOR + np.zeros(said.shape[1], np.float32), []
         for topic in range(self.topic.max() + 1):

@@ -83,7 +83,7 @@ def look_ahead(cohort: Cohort, model: Forecaster) -> tuple[Floats, Floats]:
 def first_attempt_losses(standings: Standings, edges: Bools, sizes: Estimates) -> dict[str, float]:
     """The log loss of first attempts on skills that have a prerequisite, and what the edges remove of it.
 
-    Each is foretold from the student's first work on earlier skills, with the edges' correlations as in `sizes`.
+    Each is foretold from the first work on earlier skills, with the edges' correlations as in `sizes`.
     """
     records, prior, opens = standings.records, standings.model.independent, standings.records.opening()
     targets = np.unique(records.record[opens][edges.sum(axis=0).astype(bool)[records.tag[opens]]])
