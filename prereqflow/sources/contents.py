@@ -39,10 +39,11 @@ def equal_pairs(values: Sequence[Hashable]) -> int:
     return sum(count * (count - 1) // 2 for count in Counter(values).values())
 
 
-def whole_numbers(table: Table, place: int) -> list[int]:
-    """The column as numbers, or nothing unless each cell is a whole number."""
+def whole_numbers(table: Table, place: int) -> dict[int, int]:
+    """The column's numbers by row, or nothing unless it mostly holds whole numbers."""
     cells = [cell.removesuffix(".0") for cell in table.cells(place)]
-    return list(map(int, cells)) if all(cell.isdecimal() and len(cell) < 10 for cell in cells) else []
+    numbers = {row: int(cell) for row, cell in enumerate(cells) if cell.isdecimal() and len(cell) < 10}
+    return numbers if len(numbers) >= 0.9 * len(cells) else {}
 
 
 def holds_addresses(table: Table, place: int) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from prereqflow.errors import DataError
 from prereqflow.sources import contents
 from prereqflow.sources.columns import Columns
-from prereqflow.sources.names import SUMMARY, column_key, in_words
+from prereqflow.sources.names import SUMMARY, column_key, in_words, loose
 from prereqflow.sources.q_matrix import QMatrix
 from prereqflow.sources.scores import is_numeric, read_number, split_heading
 from prereqflow.sources.table import NoTable, Table
@@ -128,7 +128,7 @@ def _named_above(table: Table) -> dict[int, Exercise]:
 def _scores_beside_answers(table: Table) -> set[int]:
     """In any language, a form heads the scores after a question's answers with its text and a word."""
     by_word = defaultdict[str, list[int]](list)
-    for place, (question, heading) in enumerate(pairwise(table.header), 1):
+    for place, (question, heading) in enumerate(pairwise(map(loose, table.header)), 1):
         if question and question != heading and question in heading and not _MAXIMUM_OF.fullmatch(heading):
             by_word[heading.replace(question, "")].append(place)
     return {

@@ -34,8 +34,8 @@ def with_order(
     if "time" not in mapping and not mapping.get("position"):
         columns, doubts = _with_time(table, columns, spare)
     for place in spare if "exercise" in columns else ():
-        first = table.values(place)[0].removesuffix(".0")
-        if not (numbers := contents.whole_numbers(table, place) if first.isdecimal() else []):
+        is_numeric = any(value[:1].isdecimal() for value in table.values(place)[:3])
+        if not (numbers := contents.whole_numbers(table, place) if is_numeric else {}):
             continue
         if "attempt" not in {**columns, **mapping} and _counts_attempts(table, columns, numbers):
             columns = columns | {"attempt": [place]}
@@ -109,26 +109,26 @@ def _holds_clocks(table: Table, place: int) -> bool:
     return mostly(clocks) and max(hours) < 24 and 2 * sum(hour > 5 for hour in hours) > len(hours)
 
 
-def _counts_attempts(table: Table, columns: Columns, numbers: list[int]) -> bool:
-    if min(numbers) > 1 or max(numbers) == min(numbers):
+def _counts_attempts(table: Table, columns: Columns, numbers: dict[int, int]) -> bool:
+    if (first := min(numbers.values())) > 1 or max(numbers.values()) == first:
         return False
     groups = defaultdict[tuple[str, str], list[int]](list)
     students, exercises = (table.cells(columns[name][0]) for name in ("student", "exercise"))
-    for student, exercise, number in zip(students, exercises, numbers, strict=True):
-        groups[student, exercise].append(number)
-    first = min(numbers)
+    for row, number in numbers.items():
+        groups[students[row], exercises[row]].append(number)
     counted = [sorted(group) == list(range(first, first + len(group))) for group in groups.values()]
     return len(numbers) - len(groups) >= FEW and sum(counted) >= len(counted) - 2
 
 
 def _may_order(table: Table, columns: Columns, place: int) -> bool:
     """By its heading, or since no student has a number twice, although chance would repeat many."""
-    numbers, students = contents.whole_numbers(table, place), table.cells(student := columns["student"][0])
+    by_row, student = contents.whole_numbers(table, place), columns["student"][0]
+    numbers, students = [*by_row.values()], [table.cells(student)[row] for row in by_row]
     if contents.distinct(table, place) < 2 or determines(table, student, place):
         return False
     if _OF_ORDER.search(table.keys[place]):
         return True
-    expected = equal_pairs(students) * equal_pairs(numbers) / equal_pairs([0] * len(numbers))
+    expected = equal_pairs(students) * equal_pairs(numbers) / max(1, equal_pairs([0] * len(numbers)))
     is_once = expected >= FEW and equal_pairs([*zip(students, numbers, strict=True)]) <= expected / 10
     # If each exercise has its own, it is a question's number.
     return is_once and min(numbers) <= 1 and not determines(table, columns["exercise"][0], place)

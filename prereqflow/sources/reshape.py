@@ -1,27 +1,34 @@
 """Logs that are not tables, rewritten as long ones: xAPI statements, and knowledge-tracing sequences."""
 
-import csv
-import hashlib
 import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
+from prereqflow.digests import value_digest
 from prereqflow.errors import DataError
 
 Row = dict[str, object]
-_NUMBERS = r"-?\d[\d_.]*+(?:, ?-?\d[\d_.]*+)*+,?"
 
 
 def reader_of(start: str) -> Callable[[str, Iterable[str]], Iterator[Row]] | None:
     """What turns the name and lines of a file that starts so into rows, if it is of such a kind."""
     if re.match(r"\s*[\[{]", start) and '"actor"' in start and '"verb"' in start:
         return _statements
-    if {"uid", "responses"} <= set(start.partition("\n")[0].replace('"', "").split(",")):
-        return _padded_sequences
-    count = re.match(rf"(\d+),*\n(({_NUMBERS}),*\n){{2}}", start)
-    return _three_lines if count and len(count[3].strip(",").split(",")) == int(count[1]) else None
+    count, *lists = [*filter(None, map(_items, start.split("\n", 20)[:20])), []][:3]
+    is_counted = len(lists) == 2 and [str(len(one)) for one in lists] == count * 2
+    return _three_lines if is_counted else None
+
+
+def holds_sequences(keys: list[str]) -> bool:
+    return {"uid", "responses"} <= set(keys) and not {"questions", "concepts"}.isdisjoint(keys)
+
+
+def _items(text: str) -> list[str]:
+    """The numbers of a list, however they are separated or a spreadsheet has rewritten them."""
+    return [item.removesuffix(".0") for item in re.findall(r'[^\s,;"[\]]+', normalize("NFKC", text))]
 
 
 def _statements(name: str, lines: Iterable[str]) -> Iterator[Row]:
@@ -71,19 +78,19 @@ def _statement(statement: dict[str, Any]) -> Row:
     }
 
 
-def _padded_sequences(name: str, lines: Iterable[str]) -> Iterator[Row]:
+def padded_sequences(
+    name: str, header: list[str], rows: Iterable[tuple[int, int, list[str]]]
+) -> Iterator[Row]:
     """As pyKT writes them. A student may go on in further rows, in which a mask of -1 marks old responses."""
     positions = Counter[str]()
-    csv.field_size_limit(1 << 24)
-    for line, row in enumerate(csv.DictReader(lines), 2):
-        keys = [
-            key for key in ("responses", "questions", "concepts", "selectmasks", "is_repeat") if key in row
-        ]
-        lists = [(row[key] or "").strip("[]").replace(" ", "").split(",") for key in keys]
+    keys = [key for key in ("responses", "questions", "concepts", "selectmasks", "isrepeat") if key in header]
+    for line, _, texts in (row for row in rows if row[2][header.index("uid")]):
+        row = dict(zip(header, texts, strict=True))
+        lists = [_items(row[key]) for key in keys]
         for cells in _side_by_side(name, line, lists):
             one = dict(zip(keys, cells, strict=True))
             if "-1" not in (one["responses"], one.get("selectmasks")):
-                positions[row["uid"]] += one.get("is_repeat") != "1"
+                positions[row["uid"]] += one.get("isrepeat") != "1"
                 yield {
                     "student": row["uid"],
                     "exercise": one.get("questions") or one.get("concepts"),
@@ -94,18 +101,18 @@ def _padded_sequences(name: str, lines: Iterable[str]) -> Iterator[Row]:
 
 def _three_lines(name: str, lines: Iterable[str]) -> Iterator[Row]:
     """A student is a count, a line of skills and a line of scores. Each file has students of its own."""
-    filled = [(line, text.strip(", ")) for line, text in enumerate(lines, 1) if text.strip(", ")]
-    digest = hashlib.sha256("\n".join(text for _, text in filled).encode()).hexdigest()[:12]
+    filled = [(line, items) for line, text in enumerate(lines, 1) if (items := _items(text))]
+    digest = value_digest([items for _, items in filled])[:12]
     for first in range(0, len(filled), 3):
         (line, count), *rest = filled[first : first + 3]
-        lists = [text.replace(" ", "").split(",") for _, text in rest]
-        if len(lists) < 2 or count != str(len(lists[0])):
+        lists = [items for _, items in rest]
+        if len(lists) < 2 or count != [str(len(lists[0]))]:
             raise DataError(
                 f"{name} is a knowledge-tracing sequence file, but line {line} does not start three lines "
                 "of a count, skills and scores; export a row for each response instead"
             )
         for position, (skill, score) in enumerate(_side_by_side(name, line + 2, lists), 1):
-            names = {"student": f"{digest}:{line}", "exercise": skill, "skill": skill}
+            names = {"student": f"{digest}:{first}", "exercise": skill, "skill": skill}
             yield names | {"score": score, "position": position}
 
 

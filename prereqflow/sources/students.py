@@ -95,7 +95,7 @@ def _holds_names(table: Table, place: int) -> bool:
 
 def numbers_rows(table: Table, place: int) -> bool:
     """Whether a column that does not say whose ids it holds gives each row the next number."""
-    numbers = [] if table.keys[place] in _KNOWN - {"id"} else contents.whole_numbers(table, place)
+    numbers = [] if table.keys[place] in _KNOWN - {"id"} else [*contents.whole_numbers(table, place).values()]
     is_dense = len(set(numbers)) == len(numbers) > 2 and max(numbers) - min(numbers) < 2 * len(numbers)
     return is_dense and (min(numbers) <= 2 or numbers == sorted(numbers))
 
@@ -104,7 +104,8 @@ def numbers_responses(table: Table, columns: Columns) -> bool:
     """Whether the student's column numbers the rows in the order of their times, as a form does."""
     if "time" not in columns or not numbers_rows(table, student := columns["student"][0]):
         return False
-    rows = sorted(zip(contents.whole_numbers(table, student), table.cells(columns["time"][0]), strict=True))
+    times = table.cells(columns["time"][0])
+    rows = sorted((number, times[row]) for row, number in contents.whole_numbers(table, student).items())
     moments = [moment for _, cell in rows[:300] if (moment := read_moment(cell))]
     # Responses are numbered as they end, so their starts are only roughly in order.
     later = [a < b for a, b in zip(moments, moments[len(moments) // 2 :], strict=False) if a != b]

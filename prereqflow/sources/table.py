@@ -156,6 +156,9 @@ def _open_table(name: str, path: Path, opener: Opener) -> Table:
         over = table.parse(1, "\n".join(start.split("\n", lines)[: lines - 1]) + "\n", range(len(header)))
         table = replace(table, above=[cells for *_, cells in _filled_rows(over)])
     table = _sampled(table)
+    if reshape.holds_sequences(table.keys):
+        responses = reshape.padded_sequences(name, table.keys, table.rows())
+        return _open_table(name, _as_parquet(name, responses, opener.folder), opener)
     return opener.seen.setdefault(first_line, table) if lines == 1 and table.sample else table
 
 

@@ -8,6 +8,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from prereqflow.errors import DataError, UsageError
+from prereqflow.settings.call import CallSettings
+from prereqflow.sources.frames import course_steps
 from prereqflow.sources.survey import suggest_mapping
 from tests.sources.files import as_csv, save
 from tests.sources.known_log import (
@@ -62,7 +64,7 @@ def test_a_row_of_known_words_is_not_the_header(reader):
         reader.stage(log, q_matrix=Q_MATRIX)
 
 
-def quizzes(folder, headings, identity):
+def quizzes(folder, headings, identity, footer=""):
     """Three weekly forms, each answered in another order."""
     for week in range(3):
         names, order = NAMES[2 * week : 2 * week + 2], random.Random(week).sample(range(STUDENTS), STUDENTS)
@@ -74,7 +76,7 @@ def quizzes(folder, headings, identity):
             ]
             for row, n in enumerate(order, 1)
         )
-        save(folder / f"logs/quiz {week}.csv", as_csv([header, *rows]))
+        save(folder / f"logs/quiz {week}.csv", as_csv([header, *rows]) + footer)
     return {"q_matrix": save(folder / "q.csv", Q_MATRIX)}
 
 
@@ -83,6 +85,7 @@ def test_a_forms_response_number_is_not_the_student(tmp_path):
         tmp_path,
         ["ID", "Startzeit", "Fertigstellungszeit", "Adresse"],
         lambda row, n, start: [row, start, start + timedelta(minutes=12), f"s{n}@example.test"],
+        footer="Total,,,,,9,,9\n",
     )
 
     ingested = run(tmp_path, **settings)
@@ -199,6 +202,14 @@ def test_retries_are_not_responses(reader, order):
     assert steps_of(term) == RESPONSES
     assert term.rows_left_out == {"a later attempt at a step": len(tried) - len(ROWS)}
     assert reader.stage(log, retries="keep")[0].steps == len(tried)
+
+
+def test_retries_stay_for_the_last_or_best_to_be_chosen_among(tmp_path):
+    log = save(tmp_path / "log.csv", export(PLAIN | {"attempt": "try"}, tried := with_retries()))
+
+    steps, _ = course_steps(log, None, CallSettings(matrix={"repeats": "best"}), tmp_path / "private")
+
+    assert steps.steps == len(tried)
 
 
 def test_a_retake_is_a_response(reader):
