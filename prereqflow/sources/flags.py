@@ -3,6 +3,7 @@
 from prereqflow.settings.reading import ReadSettings
 from prereqflow.sources.columns import Columns, mark
 from prereqflow.sources.contents import mostly
+from prereqflow.sources.names import column_key
 from prereqflow.sources.table import Table
 
 # What each flag says of a row that is no response.
@@ -15,7 +16,16 @@ def without_other_flags(table: Table, columns: Columns, settings: ReadSettings) 
     unread |= {"hint"} if columns.keys() & {"time", "position"} else set()
     flags = columns.keys() & _FLAGS.keys() - settings.columns.keys() - unread
     unread |= {name for name in flags if not _is_flag(table, columns, name)}
+    if "answer_type" in columns.keys() - settings.columns.keys() and _marks_open_responses(table, columns):
+        unread.add("answer_type")
     return {name: places for name, places in columns.items() if name not in unread}
+
+
+def _marks_open_responses(table: Table, columns: Columns) -> bool:
+    """ASSISTments calls them all correct. Elsewhere a teacher may give them real marks."""
+    rows = zip(*(table.cells(columns[name][0]) for name in ("answer_type", "score")), strict=True)
+    scores = [score for kind, score in rows if score and column_key(kind).endswith("openresponse")]
+    return "original" not in columns and not mostly(list(map(mark, scores)))
 
 
 def _is_flag(table: Table, columns: Columns, name: str) -> bool:

@@ -120,7 +120,8 @@ def test_one_changed_file_rebuilds_only_its_course_term(cli, monkeypatch):
 def test_a_waiting_term_is_read_again_on_a_later_day(cli, monkeypatch):
     write_settings(write_log("log.csv", responses(12, time=f"{date.today() - timedelta(1)} 10:00")))
     assert "ingest" in cli("run").stages(cached=False)
-    assert "ingest" in cli("run").stages(cached=True)
+    assert "ingest" in (again := cli("run")).stages(cached=True)
+    assert 'known order; student: "student"' in again.err
 
     monkeypatch.setattr(reading, "date", SimpleNamespace(today=lambda: date.today() + timedelta(1)))
 

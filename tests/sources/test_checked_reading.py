@@ -231,6 +231,10 @@ def test_scaffolds_are_left_out_in_any_format(reader, heading, cells):
     assert steps_of(*reader.stage(log)) == RESPONSES
 
 
+def test_open_responses_that_were_marked_stay(reader):
+    assert steps_of(*reader.stage(export(PLAIN | {"question_type": lambda _: "Open response"}))) == RESPONSES
+
+
 def test_hints_are_not_responses(reader):
     hints = [row | {"score": 0, "hint": 1} for row in ROWS[::3]]
 
