@@ -17,6 +17,7 @@ from prereqflow.methods.registry import method_named
 from prereqflow.methods.students.summary import form_figures
 from prereqflow.methods.study import Study
 from prereqflow.results import tables
+from prereqflow.results.curves import complete_curves
 from prereqflow.results.graph import Graph
 from prereqflow.results.privacy import blur_graph
 from prereqflow.results.selection import select_edges
@@ -40,7 +41,7 @@ def search(cohort: Cohort, fits: Fits, matrices: Matrices, recipe: Recipe) -> Gr
     check_edges(required, forbidden)
     with threadpool_limits(1):
         study = Study(cohort, recipe.search, required, forbidden, fits=fits)
-        return blur_graph(_graph(study, matrices.q_matrix, recipe.method), matrices)
+        return complete_curves(blur_graph(_graph(study, matrices.q_matrix, recipe.method), matrices))
 
 
 def _graph(study: Study, q_matrix: pd.DataFrame, method: str) -> Graph:
@@ -63,6 +64,7 @@ def _graph(study: Study, q_matrix: pd.DataFrame, method: str) -> Graph:
         q_matrix=tables.q_matrix_table(q_matrix, skills),
         route=tables.route_table(study, chosen.edges),
         exercises=tables.exercise_table(study),
+        curves=tables.curve_table(study),
         method=method,
         finding=finding(chosen.edges & ~constraints.required, power, study.route_links),
         check=claims.check,

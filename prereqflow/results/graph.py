@@ -37,6 +37,13 @@ class LinkVerdict(StrEnum):
     UNDECIDED = "undecided"
 
 
+class SkillFlag(StrEnum):
+    """What a skill's learning curve shows."""
+
+    NO_GAIN = "little gain from practice"
+    KNOWN = "known at the start"
+
+
 class Finding(StrEnum):
     PREREQUISITES = "prerequisites found"
     NONE = "no prerequisites found"
@@ -111,6 +118,9 @@ SCHEMAS = {
         ),
         ("ability_loading", _REAL, "How far a standard deviation of general ability moves those log-odds."),
         ("standing_deviation", _REAL, "How far students differ in those log-odds, beyond ability and form."),
+        ("learning_rate", _REAL, "The log-odds that a student gains by each doubling of practice."),
+        ("learning_rate_error", _REAL, "Its standard error. Both are null where the log cannot tell."),
+        ("flag", _TEXT, "little gain from practice, or known at the start. Null unless the log shows it."),
     ),
     "route": _schema(
         ("before", _TEXT, "The skill that students came from. That does not make it a prerequisite."),
@@ -132,6 +142,13 @@ SCHEMAS = {
         ("suggested_fit", _REAL, "Its fit under the best tags that include that skill."),
         ("ease", _REAL, "The log-odds that an average student is right. Null without an order."),
     ),
+    "curves": _schema(
+        ("skill", _TEXT, "The skill's name."),
+        ("opportunity", _COUNT, "Counts a student's responses on the skill, from 1 to 20."),
+        ("students", _COUNT, "About how many students got that far."),
+        ("error_rate", _REAL, "One less their mean score there."),
+        ("fitted", _REAL, "The error rate expected of all who began the skill, had none of them stopped."),
+    ),
     "q_matrix": _schema(
         ("exercise", _TEXT, "The exercise's name."),
         ("skill", _TEXT, "A skill that it needs."),
@@ -151,6 +168,7 @@ class Graph:
     finding: Finding
     route: pd.DataFrame = field(default_factory=lambda: empty_table("route"))
     exercises: pd.DataFrame = field(default_factory=lambda: empty_table("exercises"))
+    curves: pd.DataFrame = field(default_factory=lambda: empty_table("curves"))
     # The figures of the check on held-out students; none for a method that it does not cover.
     check: dict[str, Any] = field(default_factory=dict)
     # Convergence of the fit and the search, as plain JSON values.

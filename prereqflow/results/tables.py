@@ -14,6 +14,7 @@ from prereqflow.methods.decide import thresholds
 from prereqflow.methods.interface import Claims, Direction
 from prereqflow.methods.published.csps import search_csps, skill_covariance
 from prereqflow.methods.published.eps import search_eps
+from prereqflow.methods.students.learning import learning_rates, observed_curves
 from prereqflow.methods.students.summary import exercise_ease, skill_ease, weak_shares
 from prereqflow.methods.students.tagging import judge_tags
 from prereqflow.methods.study import Study
@@ -98,7 +99,13 @@ def skill_table(study: Study, claims: Claims, well_measured: Bools) -> pd.DataFr
         "reliability": claims.reliability,
         **{
             name: np.full(cohort.n_skills, np.nan)
-            for name in ("ease", "ability_loading", "standing_deviation")
+            for name in (
+                "ease",
+                "ability_loading",
+                "standing_deviation",
+                "learning_rate",
+                "learning_rate_error",
+            )
         },
     }
     weak = 1 - figures["mastery_rate"]
@@ -108,6 +115,9 @@ def skill_table(study: Study, claims: Claims, well_measured: Bools) -> pd.DataFr
         weak = np.where(gated, weak, weak_shares(standings))
         figures["ease"], figures["ability_loading"] = skill_ease(standings), standings.model.loadings
         figures["standing_deviation"] = standings.model.deviations
+        rate, error = learning_rates(standings, cohort.skill_sets[0])
+        shown = np.where(error <= thresholds.LARGEST_LEARNING_ERROR, [rate, error], np.nan)
+        figures["learning_rate"], figures["learning_rate_error"] = shown
     figures["weak_share"] = weak
     columns = {
         "skill": np.array(cohort.skills, dtype=object),
@@ -116,6 +126,7 @@ def skill_table(study: Study, claims: Claims, well_measured: Bools) -> pd.DataFr
         "responses": responses.astype(int),
         **{name: np.where(students < MIN_STUDENTS_SHOWN, np.nan, values) for name, values in figures.items()},
         "well_measured": well_measured,
+        "flag": np.full(cohort.n_skills, None),  # `complete_curves` sets it
     }
     return _table("skills", columns, keys=1)
 
@@ -139,6 +150,21 @@ def exercise_table(study: Study) -> pd.DataFrame:
         **{name: np.where(students < MIN_STUDENTS_SHOWN, np.nan, values) for name, values in figures.items()},
     }
     return _table("exercises", columns, keys=1)
+
+
+def curve_table(study: Study) -> pd.DataFrame:
+    if study.cohort.ordered is None:
+        return empty_table("curves")
+    students, errors = observed_curves(study.cohort, study.cohort.ordered)
+    skill, turn = shown = np.nonzero(students >= MIN_STUDENTS_SHOWN)
+    columns = {
+        "skill": np.array(study.cohort.skills, dtype=object)[skill],
+        "opportunity": turn + 1,
+        "students": students[shown],
+        "error_rate": errors[shown],
+        "fitted": np.full(len(skill), np.nan),  # `complete_curves` sets it
+    }
+    return _table("curves", columns, keys=2)
 
 
 def q_matrix_table(q_matrix: pd.DataFrame, skills: Sequence[str]) -> pd.DataFrame:

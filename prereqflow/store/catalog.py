@@ -34,18 +34,19 @@ _PLUMBING = {
     "macro table published_current": "One of the flat tables.",
     "macro table published_history": "One table in every version.",
 }
-_FORMAT_1_TABLES = ("edges", "pairs", "skills", "q_matrix", "course_map")
+# The format that brought each table, where that is not 2.
+_SINCE = dict.fromkeys(["edges", "pairs", "skills", "q_matrix", "course_map"], 1) | {"curves": 3}
 _DEFINITION = re.compile(r"^create or replace (view|macro) (\w+)", re.MULTILINE)
 
 
 def catalog_sql(flat: FlatTables, current: Location | None = None) -> str:
     """The text of `catalog.sql`. `current` holds a `current/` to read in place of the folder's own."""
-    formats = {(key[1] == "", row["format_version"] > 1) for key, row in flat.versions.items()}
+    formats = {(key[1] == "", row["format_version"]) for key, row in flat.versions.items()}
     # A glob must match a file, so a table that no version has is read from its empty flat file.
     stored = [
         table.name
         for table in TABLES
-        if (table.of_course, True) in formats or (formats and table.name in _FORMAT_1_TABLES)
+        if any(kind == table.of_course and number >= _SINCE.get(table.file, 2) for kind, number in formats)
     ]
     return _catalog_sql(_pattern(flat.out), current and _pattern(current), tuple(stored))
 

@@ -46,3 +46,8 @@ LEAST_RELIABILITY = 0.4  # for a skill to be told in each student
 LEAST_EFFECTIVE_STUDENTS = 50
 RELATED, RELATED_ERRORS = 0.3, 3.0  # a medium correlation, and its standard errors, since every pair is tried
 WEAK = 2 / 3  # a student is weak in a skill who would get a smaller share of its exercises right
+
+# Learning curves
+USEFUL_LEARNING = 0.15  # log-odds a doubling; with less, eight opportunities add about ten points at most
+LARGEST_LEARNING_ERROR = 0.3  # with more, no gain and a large one look alike, and no rate is published
+FEW_FIRST_ERRORS = 0.15  # little more than the slips of students who have the skill

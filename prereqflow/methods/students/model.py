@@ -50,7 +50,8 @@ BAND_OF_TURN = np.digitize(np.arange(MOST_TURNS), [1, 2, 3, 5, 8, 12])
 BANDS = BAND_OF_TURN[-1] + 1
 # Priors, as precisions: of an exercise's ease, the common practice curve, and one set of skills' own curve;
 # and of the logarithms of a skill's loading and variance.
-_RIDGES, _LOADING_RIDGE, _VARIANCE_RIDGE = (1.5, 1.0, 8.0), 10.0, 8.0
+EXERCISE_RIDGE = 1.5
+_RIDGES, _LOADING_RIDGE, _VARIANCE_RIDGE = (EXERCISE_RIDGE, 1.0, 8.0), 10.0, 8.0
 _START = np.array([0.5, 0.5, 0.15, 0, 0.15, 0.03])  # the parts' weights
 
 
