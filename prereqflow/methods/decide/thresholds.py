@@ -49,5 +49,6 @@ WEAK = 2 / 3  # a student is weak in a skill who would get a smaller share of it
 
 # Learning curves
 USEFUL_LEARNING = 0.15  # log-odds a doubling; with less, eight opportunities add about ten points at most
-LARGEST_LEARNING_ERROR = 0.3  # with more, no gain and a large one look alike, and no rate is published
+HARDER_LATER = 0.35  # log-odds a doubling: exercises in a set order may harden as fast as students learn
+LARGEST_LEARNING_ERROR = 0.5  # with more, no gain and a large one look alike, and no rate is published
 FEW_FIRST_ERRORS = 0.15  # little more than the slips of students who have the skill

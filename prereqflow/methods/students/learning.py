@@ -12,6 +12,7 @@ from scipy import sparse
 
 from prereqflow.methods.cohort import Cohort, Floats, Ordered
 from prereqflow.methods.cohort.episodes import changes
+from prereqflow.methods.decide import thresholds
 from prereqflow.methods.students import kernels
 from prereqflow.methods.students.kernels import PRECISION
 from prereqflow.methods.students.model import BANDS, EXERCISE_RIDGE, Standings, kinds
@@ -72,4 +73,8 @@ def learning_rates(standings: Standings, sets: sparse.csr_array) -> tuple[Floats
     fitted = by_set(weight * doublings * practice) / by_set(weight * doublings**2).clip(1e-9)
     score = by_set(left * residual) + by_set(EXERCISE_RIDGE * of_exercise * model.effects[0], model.skill_set)
     known = (information @ sets).clip(1e-9)
-    return (fitted * information + score) @ sets / known, known**-0.5
+    in_order = (by_set(weight * doublings * of_exercise[exercise]) @ sets) / (
+        by_set(weight * doublings**2) @ sets
+    ).clip(1e-9)
+    error = np.hypot(known**-0.5, thresholds.HARDER_LATER * in_order)
+    return (fitted * information + score) @ sets / known, error
