@@ -16,6 +16,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from threadpoolctl import threadpool_limits
 
+from benchmarks.graphs import cohort_of
 from benchmarks.real_logs import PUBLIC_DATA, read_log
 from prereqflow.methods.cohort import Bools, Floats, make_cohort
 from prereqflow.methods.dag import closure, reduction
@@ -74,9 +75,7 @@ def fit_gates(rows: Floats) -> Floats:
 
 def fit_order(folder: Path) -> Floats:
     """Least squares through (1/2, 1/2), on the links of every map of the log."""
-    responses, q_matrix = read_log(folder)
-    cells = responses.groupby(["student", "exercise"], as_index=False)["score"].mean()
-    sample = Sample(make_cohort(cells, q_matrix, responses), SearchSettings())
+    sample = Sample(cohort_of(*read_log(folder)), SearchSettings())
     assert sample.route
     met = sample.route.in_order + sample.route.in_order.T >= sample.settings.min_shared_students
     maps = (pd.read_csv(path).itertuples(index=False) for path in sorted(folder.glob("map_*.csv")))

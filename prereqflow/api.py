@@ -12,6 +12,7 @@ from prereqflow.results.graph import Graph
 from prereqflow.settings.call import CallSettings
 from prereqflow.settings.load import parse
 from prereqflow.settings.methods import DEFAULT_METHOD
+from prereqflow.sources import read_edges
 from prereqflow.sources.frames import Data
 from prereqflow.store.opening import Published, open_published
 
@@ -21,6 +22,7 @@ def discover(
     q_matrix: Data | None = None,
     method: str = DEFAULT_METHOD,
     *,
+    reference: Data | None = None,
     progress: bool | None = None,
     **settings: Any,
 ) -> ShownGraph:
@@ -31,15 +33,18 @@ def discover(
     The keywords are those of the settings file: the keys on reading, such as `kc_model`; dictionaries for
     `matrix`, `model`, `search` and `checks`; pairs for `required` and `forbidden`; and `course` or `term` to
     choose among the log's. Without `term`, the students of all terms are taken together.
+    `reference` is the course's own map, as a frame or a path: it is tested, and never changes the edges.
     Progress is shown in a notebook or on a terminal, unless `progress` says otherwise.
     """
     from prereqflow.pipeline.direct import prepare  # Numba and SciPy, which `open` does without.
+    from prereqflow.pipeline.maps import course_map
     from prereqflow.results.discovery import search
 
     call = parse(CallSettings, {"method": method, **settings}, "discover")
+    rows = [] if reference is None else read_edges(reference).to_dict("records")
     with showing_progress(progress):
-        prepared, stages = prepare(responses, q_matrix, call), Stages()
-        graph = search(*prepared, call.recipe())
+        (cohort, fits, matrices, pass_mark), stages = prepare(responses, q_matrix, call), Stages()
+        graph = search(cohort, fits, matrices, call.recipe(), course_map(rows, cohort.skills), pass_mark)
         stages.done("search", f"{graph.method}, edges: {len(graph.edges):,}")
     return ShownGraph(**vars(graph))
 

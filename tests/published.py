@@ -1,13 +1,14 @@
 """Invented graphs, published with the real publisher."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from prereqflow.results.course_map import compare_map
+from prereqflow.pipeline.maps import course_map
+from prereqflow.results.course_map import judge_map
 from prereqflow.results.graph import SCHEMAS, Finding, Graph, Verdict
 from prereqflow.results.manifest import Check, Counts, Input
 from prereqflow.store.draft import Draft
@@ -128,14 +129,18 @@ def tutor_graph(skills, *, strands=None, sample=0):
     )
 
 
+def with_map(graph, links):
+    given = course_map([{"prerequisite": a, "skill": b} for a, b in links], set(graph.skills["skill"]))
+    return replace(graph, course_map=judge_map(graph, given)) if given else graph
+
+
 def invented_draft(graph, course="algebra", term="fall", *, data="data", students=100, reference=()):
     skills = len(graph.skills)
     responses = students * skills
     return Draft(
         course=course,
         term=term,
-        graph=graph,
-        course_map=compare_map(graph, pd.DataFrame(list(reference), columns=["prerequisite", "skill"])),
+        graph=with_map(graph, reference),
         data_digest=data,
         settings={"method": graph.method},
         inputs=[Input(format="long table", sha256=data, rows=responses + 7)],

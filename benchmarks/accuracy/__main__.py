@@ -9,7 +9,18 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import advice, cohorts, confidence, families, logs, ordered, peers, public, terms
+from benchmarks.accuracy import (
+    advice,
+    cohorts,
+    confidence,
+    families,
+    logs,
+    maps,
+    ordered,
+    peers,
+    public,
+    terms,
+)
 from benchmarks.accuracy.contestants import CONTESTANTS
 from benchmarks.accuracy.plan import Plan
 from benchmarks.real_logs import PUBLIC_DATA
@@ -17,6 +28,7 @@ from benchmarks.real_logs import PUBLIC_DATA
 SECTIONS = {
     "real": ordered.real,
     "replays": ordered.replays,
+    "maps": maps.maps,
     "mistagged": advice.mistagged,
     "readiness": advice.readiness,
     "families": families.families,

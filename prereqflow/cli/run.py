@@ -26,6 +26,7 @@ _FLAGS = (
     "method",
     "kc_model",
     "q_matrix",
+    "reference",
     "skills_from",
     "transcript",
     "score_scale",
@@ -45,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--kc-model", metavar="NAME", help="the KC model, where a log has several")
     parser.add_argument("--q-matrix", type=Path, metavar="FILE", help="the skills of each exercise")
+    parser.add_argument("--reference", type=Path, metavar="FILE", help="the course's own map, to be tested")
     parser.add_argument("--skills-from", metavar="WHAT", help="or a skill for each exercise, unit or file")
     parser.add_argument(
         "--transcript", action="store_true", default=None, help="read student, course, term, grade as one log"

@@ -15,6 +15,7 @@ from prereqflow.results.explain import (
 from prereqflow.results.graph import Evidence, Graph
 from prereqflow.results.lookup import Lookup, Row, records
 from prereqflow.results.manifest import Manifest, title_of
+from prereqflow.results.map_words import summarise_map
 from prereqflow.store import published
 from prereqflow.text import chance, format_table, percent, printable, quoted
 
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     version = published.find(published_folder(args), args.course, args.term, args.version)
     manifest, graph = version.manifest(), version.graph()
     if args.map:
-        body = _format_map(records(version.table("course_map")))
+        body = _format_map(graph)
     elif args.route:
         body = _format_route(records(graph.route))
     elif args.skill is None:
@@ -59,7 +60,13 @@ def format_title(manifest: Manifest) -> str:
 def format_graph(graph: Graph) -> str:
     """A graph as text for the terminal: what was found, the edges, and what to be wary of."""
     edges = records(graph.edges)
-    blocks = ["\n".join(filter(None, (summarise(graph), summarise_check(graph), summarise_route(graph))))]
+    blocks = [
+        "\n".join(
+            filter(
+                None, (summarise_map(graph), summarise(graph), summarise_check(graph), summarise_route(graph))
+            )
+        )
+    ]
     if edges:
         grades = [grade for grade in Evidence if any(edge["evidence"] == grade for edge in edges)]
         blocks.append(_format_edges(edges))
@@ -108,11 +115,20 @@ def _format_skill(lookup: Lookup, name: str) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _format_map(rows: list[Row]) -> str:
-    if not rows:
-        raise UsageError("this version has no map; give the course a `reference` in the settings and run it")
-    header = ["status", "prerequisite", "skill", "reason"]
-    return format_table(header, sorted([row[column] for column in header] for row in rows))
+def _format_map(graph: Graph) -> str:
+    if graph.course_map.empty:
+        raise UsageError("this version has no map; run with --reference, or give the course a `reference`")
+    rows = sorted(
+        [
+            *(row[column] for column in ("status", "prerequisite", "skill")),
+            "" if row["carry_over"] is None else "{carry_over:.2f} ({low:.2f} to {high:.2f})".format(**row),
+            percent(row["met_backwards"]),
+            row["reason"],
+        ]
+        for row in records(graph.course_map)
+    )
+    header = ["status", "prerequisite", "skill", "carry-over", "met backwards", "reason"]
+    return f"{summarise_map(graph)}\n\n{format_table(header, rows)}"
 
 
 def _format_route(links: list[Row]) -> str:

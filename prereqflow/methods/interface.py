@@ -27,6 +27,11 @@ class CheckResult(StrEnum):
     NOTHING = "nothing to check"
 
 
+class MapResult(StrEnum):
+    SUPPORTED = "supported"
+    NOT_SHOWN = "not shown"
+
+
 class Doubt(StrEnum):
     """What the check sets against the edges."""
 

@@ -216,7 +216,6 @@ def _copy_term(run: Run, term: Pointer, in_force: Manifest | None) -> None:
         course=term.course,
         term=ALL_TERMS,
         graph=version.graph(),
-        course_map=version.table("course_map"),
         terms=terms,
         copy_of=value_digest(manifest.identity, term.term),
         **{name: getattr(manifest, name) for name in same},

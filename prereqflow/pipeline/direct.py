@@ -19,10 +19,12 @@ from prereqflow.settings.call import CallSettings
 from prereqflow.sources.frames import Data, course_steps
 
 
-def prepare(responses: Data, q_matrix: Data | None, call: CallSettings) -> tuple[Cohort, Fits, Matrices]:
-    """What `discovery.search` takes, so that several searches can share it."""
+def prepare(
+    responses: Data, q_matrix: Data | None, call: CallSettings
+) -> tuple[Cohort, Fits, Matrices, float | None]:
+    """What `discovery.search` takes, so that several searches can share it, and a transcript's pass mark."""
     stages = Stages()
-    with _database(responses, q_matrix, call) as (database, counts):
+    with _database(responses, q_matrix, call) as (database, counts, pass_mark):
         check_size(counts, call.checks)
         matrices = read_matrices(database)
     stages.done(
@@ -31,13 +33,13 @@ def prepare(responses: Data, q_matrix: Data | None, call: CallSettings) -> tuple
     cohort = discovery.cohort_of(matrices)
     fits = discovery.fit(cohort, call.recipe())
     stages.done("fit", "LGLVM")
-    return cohort, fits, matrices
+    return cohort, fits, matrices, pass_mark
 
 
 def read_by_student(responses: Data, q_matrix: Data | None, call: CallSettings) -> tuple[Matrices, pd.Series]:
     """Every response, and the students' own ids in the order of their numbers."""
     call = call.model_copy(update={"matrix": call.matrix.model_copy(update={"pool_rare_exercises": False})})
-    with _database(responses, q_matrix, call, by_student=True) as (database, _):
+    with _database(responses, q_matrix, call, by_student=True) as (database, *_):
         matrices, students = matrices_by_student(database)
     if isinstance(responses, pd.DataFrame) and pd.api.types.is_integer_dtype(responses.get("student")):
         numbers = {str(number): number for number in responses["student"].unique()}
@@ -55,7 +57,7 @@ def matrices_by_student(database: Path) -> tuple[Matrices, pd.Series]:
 @contextmanager
 def _database(
     responses: Data, q_matrix: Data | None, call: CallSettings, *, by_student: bool = False
-) -> Iterator[tuple[Path, MatrixCounts]]:
+) -> Iterator[tuple[Path, MatrixCounts, float | None]]:
     """The matrices, in a folder that only its owner can read and that does not outlast the call.
 
     An answer `by_student` needs every response, and one term, since merging terms renames their students.
@@ -68,4 +70,4 @@ def _database(
         )
         for warning in (*notes, *counts.warnings):
             warnings.warn(warning, stacklevel=5)  # The line that called the public function.
-        yield Path(scratch) / "matrices.duckdb", counts
+        yield Path(scratch) / "matrices.duckdb", counts, steps.pass_mark

@@ -4,11 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from prereqflow.pipeline.job import Job
 from prereqflow.pipeline.outputs import load_counts, load_graph, load_terms
-from prereqflow.results.course_map import compare_map
 from prereqflow.results.manifest import Check, Counts, Input
 from prereqflow.store.draft import Draft
 
@@ -39,7 +36,6 @@ def make_draft(job: Job, matrices: Path, searched: Path, checks: list[Check]) ->
         course=job.course,
         term=job.term,
         graph=graph,
-        course_map=compare_map(graph, pd.DataFrame(job.reference, columns=["prerequisite", "skill"])),
         data_digest=job.steps.digest,
         settings={"reading": job.origin.reading, **job.recipe.model_dump(mode="json")},
         inputs=[Input(format=item.format, sha256=item.sha256, rows=item.rows) for item in job.steps.inputs],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field, SkipValidation
 
@@ -52,7 +53,7 @@ class Job(BaseModel, frozen=True):
     steps: SkipValidation[TermSteps] = Field(exclude=True)
     origin: SkipValidation[Origin] = Field(exclude=True)
     parts: SkipValidation[list[TermSteps]] = Field(exclude=True)  # of a course's graph, oldest first
-    reference: list[tuple[str, str]] = Field(exclude=True)
+    reference: list[dict[str, Any]] = Field(exclude=True)
     checks: CheckSettings = Field(exclude=True)
     suites: SkipValidation[Suites] = Field(exclude=True)
     guards: SkipValidation[Guards] = Field(exclude=True)
@@ -86,8 +87,10 @@ class Job(BaseModel, frozen=True):
         content = load_content_digest(Entry(self.folder, "matrices", matrices).folder)
         independent = method_named(recipe.method).needs_independent_fit
         fit = value_digest(content, recipe.model, independent, glue, _method_digest("graph"))
-        search = value_digest(fit, recipe, self.parts and _method_digest("terms"))
-        validate_graph = value_digest(validate, search, self.origin.reading, self.reference)
+        search = value_digest(fit, recipe, self.parts and _method_digest("terms"), self.steps.pass_mark)
+        if self.reference:
+            search = value_digest(search, self.reference, code_digest("pipeline.maps"))
+        validate_graph = value_digest(validate, search, self.origin.reading)
         keys = {"matrices": matrices, "validate": validate, "fit": fit, "search": search}
         return {
             stage: Entry(self.folder, stage, key)

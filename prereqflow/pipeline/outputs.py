@@ -58,17 +58,20 @@ def load_terms(folder: Path) -> list[TermFit]:
 def save_graph(folder: Path, graph: Graph) -> None:
     for name, schema in SCHEMAS.items():
         pq.write_table(arrow_table(getattr(graph, name), schema), folder / f"{name}.parquet")
-    facts = [graph.method, graph.finding, graph.check, graph.diagnostics, graph.warnings]
+    facts = [graph.method, graph.finding, graph.check, graph.map_check, graph.diagnostics, graph.warnings]
     (folder / "facts.json").write_text(json.dumps(facts))
 
 
 def load_graph(folder: Path) -> Graph:
-    method, finding, check, diagnostics, warnings = json.loads((folder / "facts.json").read_bytes())
+    method, finding, check, map_check, diagnostics, warnings = json.loads(
+        (folder / "facts.json").read_bytes()
+    )
     return Graph(
         **{name: _load_table(folder / f"{name}.parquet") for name in SCHEMAS},
         method=method,
         finding=Finding(finding),
         check=check,
+        map_check=map_check,
         diagnostics=diagnostics,
         warnings=tuple(warnings),
     )

@@ -15,6 +15,7 @@ from prereqflow.pipeline.stopping import stopping_error
 from prereqflow.results.changes import compare_graphs, describe_changes
 from prereqflow.results.graph import Graph
 from prereqflow.results.lookup import records
+from prereqflow.results.map_words import compare_maps, summarise_map
 from prereqflow.store.current import derive_pointer
 from prereqflow.store.draft import Draft
 from prereqflow.store.publish import publish
@@ -73,11 +74,12 @@ def _preview(job: Job, candidate: Candidate) -> Outcome:
         derive_pointer(job.out, job.course, job.term, None),
     )
     outcome = Outcome(job.course, job.term, Status.WOULD_PUBLISH, _detail(draft))
-    lines = [f"Held-out fit: {_held_out_fit(draft.graph)}"]
+    lines = [f"Held-out fit: {_held_out_fit(draft.graph)}", *filter(None, [summarise_map(draft.graph)])]
     if pointer and old:
         if version_at(job.out, *pointer.names, pointer.version).manifest().identity == draft.identity:
-            return replace(Outcome.unchanged(pointer), preview=lines[0])
+            return replace(Outcome.unchanged(pointer), preview="\n".join(lines))
         lines.append(f"Version {pointer.version} has: {_held_out_fit(old)}")
+        lines += compare_maps(old, draft.graph, pointer.version)
         lines += describe_changes(old, draft.graph, candidate.changes())
         try:
             job.guards.review(draft, pointer)

@@ -56,6 +56,7 @@ class Run:
     scheduled: bool  # nobody is watching, and the logs may be arriving
     dry_run: bool = False
     is_trial: bool = False  # it publishes somewhere else than its settings say
+    given_reference: Path | None = None  # the map of every course of this run
     id: str = field(default_factory=lambda: str(uuid4()))
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -77,15 +78,16 @@ class Run:
     def source_ids(self) -> frozenset[str]:
         return frozenset(source.id for source in self.sources)
 
-    def reference(self, course: str) -> list[tuple[str, str]]:
+    def reference(self, course: str) -> list[dict[str, Any]]:
         """The course's own map, read once."""
-        path = self.settings.courses[course].reference if course in self.settings.courses else None
+        own = self.settings.courses.get(course)
+        path = self.given_reference or (own.reference if own else None)
         if path and path not in self._references:
-            self._references[path] = sorted(read_edges(path).itertuples(index=False, name=None))
+            self._references[path] = read_edges(path).to_dict("records")
         return self._references[path] if path else []
 
     @cached_property
-    def _references(self) -> dict[Path, list[tuple[str, str]]]:
+    def _references(self) -> dict[Path, list[dict[str, Any]]]:
         return {}
 
     def wants(self, course: str | None, term: str | None) -> bool:
@@ -124,7 +126,10 @@ def prepare_run(
     scheduled: bool = False,
     dry_run: bool = False,
 ) -> Run:
-    settings = load_settings(config, flags)
+    reference = Path(flags["reference"]) if flags.get("reference") else None
+    if reference and not reference.is_file():
+        raise UsageError(f"the map {reference} does not exist; check the path")
+    settings = load_settings(config, {name: value for name, value in flags.items() if name != "reference"})
     s3.set_waits(settings.execution.waits)
     listed = [_logs_as_source(settings, logs)] if logs else settings.sources
     if not listed:
@@ -141,7 +146,7 @@ def prepare_run(
         sources.append(Source(key[:24], _label(source, number), source))
     suites = load_suites(settings.checks.suites)
     trial = is_trial(config, flags.get("out"))
-    return Run(settings, sources, suites, bool(logs), refresh, accept, scheduled, dry_run, trial)
+    return Run(settings, sources, suites, bool(logs), refresh, accept, scheduled, dry_run, trial, reference)
 
 
 def _logs_as_source(settings: Settings, logs: Sequence[Path]) -> SourceSettings:

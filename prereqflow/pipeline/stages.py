@@ -14,6 +14,7 @@ from prereqflow.methods.cohort import Cohort, Ints
 from prereqflow.methods.published.fits import load_fits, save_fits
 from prereqflow.pipeline import outputs
 from prereqflow.pipeline.job import Job
+from prereqflow.pipeline.maps import course_map
 from prereqflow.results import discovery
 from prereqflow.results.term_fit import fit_terms
 from prereqflow.sources import merge_terms
@@ -44,7 +45,8 @@ def fit(job: Job, folder: Path, matrices: Path) -> str:
 def search(job: Job, folder: Path, matrices: Path, fits: Path) -> str:
     frames, cohort = _frames(matrices), _cohort(matrices)
     _forget()
-    graph = discovery.search(cohort, load_fits(fits / _FITS), frames, job.recipe)
+    given = course_map(job.reference, cohort.skills), job.steps.pass_mark
+    graph = discovery.search(cohort, load_fits(fits / _FITS), frames, job.recipe, *given)
     outputs.save_graph(folder, graph)
     outputs.save_terms(folder, fit_terms(frames, *_terms(job, matrices), graph.edges) if job.parts else [])
     return f"{graph.method}, edges: {len(graph.edges)}"

@@ -13,6 +13,7 @@ from prereqflow.results.advice import advise
 from prereqflow.results.explain import summarise, summarise_check
 from prereqflow.results.graph import Graph
 from prereqflow.results.lookup import Lookup
+from prereqflow.results.map_words import summarise_map
 
 
 class Text(str):
@@ -43,5 +44,5 @@ class ShownGraph(Graph):
         return f"<prereqflow.Graph: {summarise(self)}>"
 
     def _repr_html_(self) -> str:
-        sentences = [summarise(self), summarise_check(self), *self.warnings]
+        sentences = [summarise_map(self), summarise(self), summarise_check(self), *self.warnings]
         return render("notebook.html", sentences=sentences, drawing=Markup(draw_svg(Lookup.of(self))))

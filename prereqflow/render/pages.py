@@ -12,7 +12,6 @@ from prereqflow.render.drawing import draw_svg
 from prereqflow.render.templating import render
 from prereqflow.results.advice import advise, why_empty
 from prereqflow.results.changes import Cause, compare_graphs, compare_skills, summarise_changes
-from prereqflow.results.course_map import Status
 from prereqflow.results.explain import (
     edge_flags,
     explain_pair,
@@ -20,9 +19,10 @@ from prereqflow.results.explain import (
     summarise,
     summarise_route,
 )
-from prereqflow.results.graph import Evidence, Finding, Graph, Verdict
-from prereqflow.results.lookup import Lookup, Row, records
+from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, Verdict
+from prereqflow.results.lookup import Lookup, records
 from prereqflow.results.manifest import Manifest
+from prereqflow.results.map_words import summarise_map
 from prereqflow.text import chance, count, percent, printable
 
 # With fewer students a term misses many edges, and its report points to the course's graph.
@@ -30,23 +30,19 @@ _THIN_TERM = 300
 _NO_FIGURE = -128
 
 
-def render_report(
-    graph: Graph, manifest: Manifest, *, previous: tuple[int, Graph] | None, course_map: pd.DataFrame
-) -> str:
+def render_report(graph: Graph, manifest: Manifest, *, previous: tuple[int, Graph] | None) -> str:
     """The report of one version. `previous` is the number and graph of the version that it replaces."""
     changes = _changes(graph, *previous) if previous else None
-    return _render(graph, manifest.course, manifest, changes, records(course_map))
+    return _render(graph, manifest.course, manifest, changes)
 
 
 def render_loose_report(graph: Graph, title: str) -> str:
     """The report of a graph apart from any published folder."""
-    return _render(graph, title, None, None, [])
+    return _render(graph, title, None, None)
 
 
-def _render(
-    graph: Graph, title: str, manifest: Manifest | None, changes: dict[str, Any] | None, mapped: list[Row]
-) -> str:
-    lookup = Lookup.of(graph)
+def _render(graph: Graph, title: str, manifest: Manifest | None, changes: dict[str, Any] | None) -> str:
+    lookup, mapped = Lookup.of(graph), records(graph.course_map)
     grades = Counter(graph.edges["evidence"])
     alike = graph.pairs[graph.pairs["verdict"] == Verdict.INDISTINGUISHABLE]
     place = _place(graph, manifest) if manifest else {}
@@ -58,6 +54,7 @@ def _render(
         graph=graph,
         lookup=lookup,
         summary=summarise(graph),
+        map_summary=summarise_map(graph),
         empty=why_empty(graph, lookup),
         route=summarise_route(graph),
         answers=advise(graph, lookup),
@@ -65,7 +62,7 @@ def _render(
         grades={grade: grade_meaning(grade, graph.method) for grade in Evidence if grades[grade]},
         edge_flags=edge_flags,
         changes=changes,
-        course_map={status: [row for row in mapped if row["status"] == status] for status in Status}
+        course_map={status: [row for row in mapped if row["status"] == status] for status in LinkStatus}
         if mapped
         else None,
         thin_skills=[skill for skill in lookup.skills.values() if not skill["well_measured"]],

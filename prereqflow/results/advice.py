@@ -1,12 +1,13 @@
-"""A curriculum lead's five questions, answered from one graph. The rows come from `sql/advice/`."""
+"""A curriculum lead's questions, answered from one graph. The rows come from `sql/advice/`."""
 
 from dataclasses import dataclass, field
 
 from prereqflow.methods.interface import CheckResult
 from prereqflow.results.advice_rows import advice_rows
 from prereqflow.results.explain import summarise_check
-from prereqflow.results.graph import Evidence, Finding, Graph
-from prereqflow.results.lookup import Lookup, Row, is_learned, is_well_founded
+from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, Taken
+from prereqflow.results.lookup import Lookup, Row, is_learned, records
+from prereqflow.results.map_words import summarise_map
 from prereqflow.text import chance, count, percent, quoted
 
 _OR_A_MAP = "Or test the course's own map, which takes far fewer students: give it with --reference."
@@ -41,7 +42,17 @@ class Answer:
 
 _FORMATS = {
     "confidence": chance,
-    **dict.fromkeys(["met_skill_first", "weak_share"], percent),
+    **dict.fromkeys(
+        [
+            "met_skill_first",
+            "weak_share",
+            "score_if_backwards",
+            "score_if_in_order",
+            "pass_rate",
+            "adjusted_pass_rate",
+        ],
+        percent,
+    ),
     **dict.fromkeys(["fit", "suggested_fit"], "{:.2f}".format),
     **dict.fromkeys(["students", "weak_students"], "{:,.0f}".format),
 }
@@ -50,9 +61,14 @@ _FORMATS = {
 def advise(graph: Graph, lookup: Lookup) -> list[Answer]:
     rows = advice_rows(graph, "wrong_order", "bottlenecks", "mistagged")
     return [
-        Answer("trust", "Can I trust this?", _trust(graph, lookup)),
+        Answer("trust", "Can I trust this?", _trust(graph, lookup), _confirmed(lookup)),
         Answer("order", "Is anything taught in the wrong order?", *_order(graph, rows["wrong_order"])),
-        Answer("bottleneck", "Which skill is the bottleneck?", *_bottleneck(lookup, rows["bottlenecks"])),
+        Answer(
+            "bottleneck",
+            "Which skill is the bottleneck?",
+            *_bottleneck(lookup, rows["bottlenecks"], bool(rows["links"])),
+        ),
+        *_pass_rates(graph),
         Answer("tags", "Which exercises are mistagged?", *_tags(graph, rows["mistagged"])),
         Answer(
             "readiness",
@@ -118,11 +134,23 @@ def _too_few_for_gates(graph: Graph, lookup: Lookup) -> tuple[str, str]:
 
 
 def _trust(graph: Graph, lookup: Lookup) -> str:
-    if sentence := summarise_check(graph):
-        return sentence
-    if not any(is_learned(edge) for edge in lookup.edges.values()):
-        return "There is no edge from the data, so there was nothing to check."
-    return "Treat it as a lead only: it was not checked on held-out students, which the default method does."
+    if not (edges := summarise_check(graph)):
+        edges = "There is no edge from the data, so there was nothing to check."
+        if any(is_learned(edge) for edge in lookup.edges.values()):
+            edges = "Treat them as leads: this method is not checked on held-out students."
+    return f"{mapped} As for the log's own edges: {edges}" if (mapped := summarise_map(graph)) else edges
+
+
+def _confirmed(lookup: Lookup) -> list[Listing]:
+    rows = [row for row in lookup.course_map.values() if row["status"] == LinkStatus.CONFIRMED]
+    rows.sort(key=lambda row: -(row["confidence"] or 0))
+    columns = {
+        "prerequisite": "Prerequisite",
+        "skill": "Skill",
+        "confidence": "Confidence",
+        "students": "Students",
+    }
+    return [Listing("Links of the map that the log confirms", columns, rows)] if rows else []
 
 
 def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
@@ -132,33 +160,56 @@ def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
             "Export it with a time or a position.",
             [],
         )
-    if wrong:
-        columns = {
-            "prerequisite": "Teach this",
-            "skill": "Before this",
-            "confidence": "Confidence",
-            "met_skill_first": "Met them the other way",
-        }
-        said = f"Yes: in {count(len(wrong), 'case')}, most students met a skill before its prerequisite."
-        return said, [Listing("Taught in the wrong order", columns, wrong)]
-    if strong := int((graph.edges["evidence"] == Evidence.STRONG).sum()):
-        return f"No strong edge, of {strong:,}, runs against the order in which students worked.", []
-    return "Cannot tell: only a strong edge, or the course's own map, could show a wrong order.", []
-
-
-def _bottleneck(lookup: Lookup, rows: list[Row]) -> tuple[str, list[Listing]]:
-    if not rows:
-        if any(map(is_well_founded, lookup.edges.values())):
-            return "This version does not say who is weak in what. The next run will.", []
-        return (
-            f"Cannot tell: no edge is strong or supported. {_MORE}",
-            [],
+    said, listings = [], []
+    columns = {
+        "prerequisite": "Teach this",
+        "skill": "Before this",
+        "met_skill_first": "Met them the other way",
+    }
+    strong = int((graph.edges["evidence"] == Evidence.STRONG).sum())
+    if by_edges := [row for row in wrong if row["source"] == "edge"]:
+        said.append(
+            f"Yes: in {count(len(by_edges), 'case')}, most students met a skill before its prerequisite."
         )
+        listings.append(
+            Listing("Taught in the wrong order", columns | {"confidence": "Confidence"}, by_edges)
+        )
+    elif strong:
+        said.append(f"No strong edge, of {strong:,}, runs against the order in which students worked.")
+    mapped = graph.course_map[graph.course_map["status"] != LinkStatus.MISSING]
+    ordered = count(mapped["met_backwards"].count(), "link")
+    if by_map := [row for row in wrong if row["source"] == "map"]:
+        said.append(
+            f"By the course's map, most students met a skill before its prerequisite on {len(by_map):,} of "
+            f"{ordered}. Either the order or the map should change. Their scores cannot say which, since "
+            "students who struggle go back to earlier skills."
+        )
+        fared = {
+            "students": "Students",
+            "score_if_backwards": "Their score",
+            "score_if_in_order": "The others'",
+        }
+        listings.append(Listing("Met against the map's order", columns | fared, by_map))
+    elif mapped["met_backwards"].count() and not by_edges:
+        said.append(f"On none of the map's {ordered} did most students meet the later skill first.")
+    return " ".join(
+        said
+    ) or "Cannot tell: only a strong edge, or the course's own map, could show it.", listings
+
+
+def _bottleneck(lookup: Lookup, rows: list[Row], has_links: bool) -> tuple[str, list[Listing]]:
+    if not rows:
+        if has_links and all(skill["weak_share"] is None for skill in lookup.skills.values()):
+            return "Cannot tell: this version does not say how many students are weak in each skill.", []
+        return f"Cannot tell: no edge is sure enough to say what rests on what. {_MORE} {_OR_A_MAP}", []
     top = rows[0]
+    source = {"map": "the course's map", "edge": "the log's edges"}.get(
+        top["source"], "the map and the log's edges"
+    )
     said = (
         f"{quoted(top['skill'])}: about {percent(top['weak_share'])} of its "
         f"{count(lookup.skills[top['skill']]['students'], 'student')} are weak in it, "
-        f"and it leads to {count(top['skills_resting'], 'skill')}."
+        f"and by {source} it leads to {count(top['skills_resting'], 'skill')}."
     )
     columns = {
         "skill": "Skill",
@@ -167,6 +218,33 @@ def _bottleneck(lookup: Lookup, rows: list[Row]) -> tuple[str, list[Listing]]:
         "skills_resting": "Skills that rest on it",
     }
     return said, [Listing("Ranked by weak students times skills that rest on it", columns, rows)]
+
+
+def _pass_rates(graph: Graph) -> list[Answer]:
+    """Only a transcript has them."""
+    if not (rows := records(graph.link_groups.dropna(subset="pass_rate"))):
+        return []
+    others = {Taken.SKILL_FIRST: "taken later", Taken.TOGETHER: "same term", Taken.WITHOUT: "not taken"}
+    columns = {
+        "prerequisite": "Earlier course",
+        "skill": "Later course",
+        "grade": "Grade in the earlier",
+        "students": "Students",
+        "pass_rate": "Passed the later",
+        "adjusted_pass_rate": "With other grades alike",
+    }
+    said = (
+        "Compare each link's pass rates across grades. A gap that is left once students' other grades so far "
+        "are made alike speaks for the link. "
+        f"A pass is {percent(rows[0]['pass_mark'])} of the top grade or more, "
+        "which `pass_grade` changes."
+    )
+    rows = [row | {"grade": row["grade"] or others[row["taken"]]} for row in rows]
+    return [
+        Answer(
+            "grades", "Does the grade in a prerequisite matter?", said, [Listing("Pass rates", columns, rows)]
+        )
+    ]
 
 
 def _tags(graph: Graph, rows: list[Row]) -> tuple[str, list[Listing]]:

@@ -7,11 +7,12 @@ from prereqflow.results.lookup import Row
 
 
 def advice_query(view: str) -> str:
-    return db.query(f"advice/{view}", most_in_order=round(1 - thresholds.MET_BACKWARDS, 2))
+    return db.query(f"advice/{view}", clear_order=thresholds.CLEAR_ORDER, firm=thresholds.FIRM_CONFIDENCE)
 
 
 def advice_rows(graph: Graph, *views: str) -> dict[str, list[Row]]:
-    """By the name of each view's file, in the view's own order."""
+    """By the name of each view's file, in the view's own order. `links` is always there."""
+    views = ("links", *views)
     with db.connect() as connection:
         for name, schema in SCHEMAS.items():
             connection.register(name, arrow_table(getattr(graph, name), schema))

@@ -50,7 +50,7 @@ class Cells:
     practice_spread: Floats | None = None  # how far students' numbers of responses differ
 
 
-class Records:
+class CellRecords:
     """A cohort's records, by student and cell."""
 
     def __init__(self, matrices: Matrices) -> None:
@@ -58,10 +58,10 @@ class Records:
         student, students = _numbered(responses["student"])
         exercise, self._exercises = _numbered(responses["exercise"])
         tags = tags.loc[tags["exercise"].isin(self._exercises), ["exercise", "skill"]].drop_duplicates()
-        skill, self._skills = _numbered(tags["skill"])
+        skill, self.skills = _numbered(tags["skill"])
         self._tags = sparse.csr_array(
             (np.ones(len(tags)), (self._exercises.get_indexer(tags["exercise"]), skill)),
-            (len(self._exercises), len(self._skills)),
+            (len(self._exercises), len(self.skills)),
         )
         # The ids make a key too hard to guess. Without them an exercise's would follow from two counts.
         if len(matrices.students):
@@ -96,16 +96,44 @@ class Records:
     def cells(self, table: pd.DataFrame) -> Cells:
         """Those of a table's rows, which its columns tell to be of pairs, exercises, a curve or skills."""
         if ends := next((ends for ends in _PAIR_KEYS if set(ends) <= set(table)), None):
-            return self._pair_cells(*(self._skills.get_indexer(table[end]) for end in ends))
+            return self._pair_cells(*(self.skills.get_indexer(table[end]) for end in ends))
         if "exercise" in table:
             rows = self._summarise(self._by_exercise, mix(self._exercises.to_numpy()))
             rows = rows.iloc[self._exercises.get_indexer(table["exercise"])]
         elif "opportunity" in table:
             rows = self._curve_points(table)
         else:
-            rows = self._skill_summary.iloc[self._skills.get_indexer(table["skill"])]
+            rows = self._skill_summary.iloc[self.skills.get_indexer(table["skill"])]
         key, students, newest, unlike, spread = (rows[name].to_numpy() for name in rows)
         return Cells(key, students, newest, unlike=((key, unlike),), practice_spread=spread)
+
+    def group_cells(self, groups: list[tuple[NDArray, int]], names: pd.DataFrame) -> Cells:
+        """Each group is some students' records on one skill."""
+        students = np.concatenate([members for members, _ in groups])
+        group = np.repeat(np.arange(len(groups)), [len(members) for members, _ in groups])
+        values = self._by_skill[students, np.array([skill for _, skill in groups])[group]]
+        records = sparse.csr_array((values, (students, group)), (len(self._ids), len(groups)))
+        rows = self._summarise(records, mix(*(names[name].fillna("").to_numpy(object) for name in names)))
+        return Cells(rows["key"].to_numpy(), np.bincount(group).astype(float), rows["newest"].to_numpy())
+
+    def mean_scores(self) -> sparse.csc_array:
+        """By student and skill, with an entry for each skill that was met."""
+        records = self._by_skill.tocsc()
+        means = records.data.imag / _PARTS / (records.data.real % _ATTEMPT)
+        return sparse.csc_array((means, records.indices, records.indptr), records.shape)
+
+    def first_positions(self) -> sparse.csc_array:
+        """Likewise, where on the student's path it was met."""
+        (student, exercise), position = self._places, self._ordered["position"].to_numpy(float)
+        response, skill = self._tags[exercise].tocoo().coords
+        first = (
+            pd.Series(position[response])
+            .groupby(student[response] * len(self.skills) + skill, sort=False)
+            .min()
+        )
+        return sparse.csc_array(
+            (first, np.divmod(first.index.to_numpy(), len(self.skills))), self._by_skill.shape
+        )
 
     def _pair_cells(self, a: NDArray, b: NDArray) -> Cells:
         keys, shared = self._pairs
@@ -130,7 +158,7 @@ class Records:
 
     @cached_property
     def _skill_summary(self) -> pd.DataFrame:
-        return self._summarise(self._by_skill, mix(self._skills.to_numpy()))
+        return self._summarise(self._by_skill, mix(self.skills.to_numpy()))
 
     def _curve_points(self, table: pd.DataFrame) -> pd.DataFrame:
         """A point holds each student's response at that opportunity on the skill, counted from 1."""
@@ -140,10 +168,10 @@ class Records:
         response, skill = order[on_skill.coords[0]], on_skill.coords[1]
         opens = np.r_[True, (np.diff(skill) != 0) | (np.diff(student[response]) != 0)]
         opportunity = np.arange(len(skill)) - np.flatnonzero(opens)[opens.cumsum() - 1] + 1
-        wanted = table["opportunity"].to_numpy(np.int64) * len(self._skills) + self._skills.get_indexer(
+        wanted = table["opportunity"].to_numpy(np.int64) * len(self.skills) + self.skills.get_indexer(
             table["skill"]
         )
-        point = pd.Index(wanted).get_indexer(opportunity * len(self._skills) + skill)
+        point = pd.Index(wanted).get_indexer(opportunity * len(self.skills) + skill)
         response, point = response[point >= 0], point[point >= 0]
         records = sparse.csr_array(
             (_records(ordered)[response], (student[response], point)), (len(self._ids), len(table))

@@ -1,121 +1,181 @@
-"""The course's own map of prerequisites, held against a graph."""
+"""The course's own map, judged link by link from a graph's published figures."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
 from math import prod, sqrt
 
+import networkx as nx
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from prereqflow.methods.decide import thresholds
-from prereqflow.names import match_skill, nearest_skill
-from prereqflow.results.graph import Evidence, Graph, Verdict
-from prereqflow.results.lookup import Lookup, Paths, is_learned, is_well_founded
+from prereqflow.methods.decide.mixture import confirm_links
+from prereqflow.names import nearest_skill
+from prereqflow.results.graph import SCHEMAS, Evidence, Graph, LinkStatus, Verdict
+from prereqflow.results.lookup import Link, Lookup, Paths, Row, is_learned, is_well_founded
 from prereqflow.text import percent, quoted
 
-
-class Status(StrEnum):
-    CONFIRMED = "confirmed"
-    CONTRADICTED = "contradicted"
-    NOT_TESTABLE = "not testable"
-    MISSING = "missing from the map"
-
-
-COURSE_MAP_SCHEMA = pa.schema(
-    pa.field(name, pa.string(), metadata={"comment": comment})
-    for name, comment in {
-        "prerequisite": "The skill that comes first.",
-        "skill": "The skill that needs it.",
-        "status": "confirmed, contradicted, not testable, or missing from the map.",
-        "evidence": "The weakest grade among the edges behind the status. Null where no edge is behind it.",
-        "reason": "Why, in a sentence.",
-    }.items()
-)
-
 _UNTESTED = {
-    Verdict.TOO_LITTLE_DATA: "There is too little data on these two skills together.",
     Verdict.INDISTINGUISHABLE: "The data cannot tell these two skills apart.",
     Verdict.FORBIDDEN: "The settings forbid an edge between these skills.",
 }
-
-_Judgement = tuple[Status, str | None, str]  # status, evidence, reason
+_Judgement = tuple[LinkStatus, str | None, str]  # status, evidence, reason
 
 
 @dataclass(frozen=True)
-class _Support:
-    """A graph's paths, by what they rest on."""
+class CourseMap:
+    """A map in the spelling of one log's skills."""
 
-    strong: Paths
-    supported: Paths  # or strong
-    learned: Paths
-    required_too: Paths
-    every: Paths
+    links: list[Link] = field(default_factory=list)
+    acyclic: list[Link] = field(default_factory=list)  # those of `links` that lie on no cycle
+    left_out: list[Link] = field(default_factory=list)  # with an unknown end, or from a skill to itself
+    messages: list[str] = field(default_factory=list)
 
 
-def compare_map(graph: Graph, reference: pd.DataFrame) -> pd.DataFrame:
-    """Judge each edge of `reference` (`prerequisite`, `skill`), then list the graph's edges that it lacks."""
-    rows: list[tuple[str | None, ...]] = []
-    if len(reference):
-        lookup = Lookup.of(graph)
-        typed = list(zip(reference["prerequisite"], reference["skill"], strict=True))
-        names = {name: match_skill(name, lookup.skills) or name for link in typed for name in link}
-        links = sorted({(names[a], names[b]) for a, b in typed})
-        support = _Support(
-            strong=lookup.paths(lambda edge: is_learned(edge) and edge["evidence"] == Evidence.STRONG),
-            supported=lookup.paths(is_well_founded),
-            learned=lookup.paths(is_learned),
-            required_too=lookup.paths(lambda edge: not edge["q_matrix_artifact"]),
-            every=lookup.paths(),
+def judge_map(graph: Graph, course_map: CourseMap) -> pd.DataFrame:
+    """A row for each link, and for each edge that the map lacks."""
+    lookup = Lookup.of(graph)
+    rows = {link: _figures(lookup, *link) for link in course_map.links}
+    measured = [row for row in rows.values() if row["carry_over"] is not None]
+    chances, confirmed = confirm_links(
+        *np.array([[x["carry_over"], x["error"], x["forwards"]] for x in measured]).reshape(-1, 3).T
+    )
+    for row, chance, is_confirmed in zip(measured, chances.round(2), confirmed, strict=True):
+        row |= {"confidence": chance, "carries_over": is_confirmed}
+
+    paths = {
+        Evidence.STRONG: lookup.paths(lambda edge: is_learned(edge) and edge["evidence"] == Evidence.STRONG),
+        Evidence.SUGGESTIVE: lookup.paths(
+            lambda edge: is_learned(edge) and edge["evidence"] != Evidence.SUPPORTED
+        ),
+        Evidence.SUPPORTED: lookup.paths(is_learned),
+    }
+    for (a, b), row in rows.items():
+        row["status"], row["evidence"], row["reason"] = _by_edges(lookup, paths, row, a, b) or _by_pair(
+            lookup, row, a, b
         )
-        rows += [(a, b, *_judge(lookup, support, a, b)) for a, b in links]
-        rows += _missing(lookup, Paths(links))
-    columns = {name: [row[index] for row in rows] for index, name in enumerate(COURSE_MAP_SCHEMA.names)}
-    table = pa.table(columns, schema=COURSE_MAP_SCHEMA)
-    return table.sort_by([("prerequisite", "ascending"), ("skill", "ascending")]).to_pandas()
+        if row["confidence"] is None and row["evidence"]:
+            row["confidence"] = lookup.pair(a, b)["confidence"]
+    for a, b in course_map.left_out:
+        reasons = (
+            f"{quoted(x)} is not in the graph.{nearest_skill(x, lookup.skills)}"
+            for x in (a, b)
+            if x not in lookup.skills
+        )
+        reason = next(reasons, "The map joins this skill to itself.")
+        rows[a, b] = {"status": LinkStatus.NOT_TESTABLE, "reason": reason}
+    if course_map.links:
+        _follow(lookup, course_map, rows)
+    listed = [
+        {"followed": False} | row | {"prerequisite": a, "skill": b} for (a, b), row in sorted(rows.items())
+    ]
+    return pa.Table.from_pylist(listed, SCHEMAS["course_map"]).to_pandas()
 
 
-def _judge(lookup: Lookup, support: _Support, a: str, b: str) -> _Judgement:
-    for name in (a, b):
-        if name not in lookup.skills:
-            return _untested(f"{quoted(name)} is not in the graph.{nearest_skill(name, lookup.skills)}")
-    if a == b:
-        return _untested("The map joins this skill to itself.")
+def _figures(lookup: Lookup, a: str, b: str) -> Row:
+    pair = lookup.pair(a, b)
+    size, error, first = pair["carry_over"], pair["carry_over_error"], pair["a_first_share"]
+    row = {"carry_over": None, "confidence": None, "error": error, "students": pair["students_shared"]}
+    row |= {"met_backwards": None if first is None else round(1 - first, 4)}
+    row |= {"forwards": first is not None and first >= thresholds.CLEAR_ORDER}
+    if size is not None and error is not None:
+        low, high = np.clip(
+            [size - thresholds.INTERVAL * error, size + thresholds.INTERVAL * error], -1, 1
+        ).round(3)
+        row |= {"carry_over": size, "low": low, "high": high, "students": pair["students_in_order"]}
+    return row
+
+
+def _by_edges(lookup: Lookup, paths: dict[Evidence, Paths], row: Row, a: str, b: str) -> _Judgement | None:
+    """A gate shows its direction, and so can speak against the map. Carry-over cannot."""
     if lookup.edges.get((a, b), {}).get("evidence") == Evidence.REQUIRED:
         return _untested("The settings require this edge, so the data was not asked.")
-    grades = {
-        Evidence.STRONG: support.strong,
-        Evidence.SUPPORTED: support.supported,
-        Evidence.SUGGESTIVE: support.learned,
-    }
-    for grade, paths in grades.items():
-        if path := paths.between(a, b):
-            return Status.CONFIRMED, grade, f"The data gives this order{_how(path, grade)}"
-        if path := paths.between(b, a):
-            if grade == Evidence.SUPPORTED:
-                return _untested("Scores link these skills, but students met them the other way round.")
+    for grade, among in paths.items():
+        if (path := among.between(a, b)) and (
+            grade != Evidence.SUPPORTED or row["forwards"] or _is_shown(lookup, path)
+        ):
+            return LinkStatus.CONFIRMED, grade, f"The log alone gives this link{_how(path, grade)}"
+        if (path := among.between(b, a)) and _is_shown(lookup, path):
             if grade == Evidence.SUGGESTIVE and (doubt := _thinly_measured(lookup, path)):
                 return doubt
-            return Status.CONTRADICTED, grade, f"The data gives the opposite order{_how(path, grade)}"
-    if support.required_too.between(a, b) or support.required_too.between(b, a):
-        return _untested("These skills are ordered by an edge that the settings require, not by the data.")
-    if support.every.between(a, b) or support.every.between(b, a):
-        return _untested("CSPS orders these skills through shared exercises, whatever students know.")
-    return _judge_unlinked(lookup, a, b)
+            return LinkStatus.CONTRADICTED, grade, f"Scores give the opposite order{_how(path, grade)}"
+    if row["carry_over"] is None:
+        required = lookup.paths(
+            lambda edge: not edge["q_matrix_artifact"] and edge["evidence"] != Evidence.SUPPORTED
+        )
+        for among, reason in (
+            (required, "These skills are ordered by an edge that the settings require, not by the data."),
+            (lookup.paths(), "CSPS orders these skills through shared exercises, whatever students know."),
+        ):
+            path = among.between(a, b) or among.between(b, a)
+            if path and not paths[Evidence.SUPPORTED].between(path[0], path[-1]):
+                return _untested(reason)
+    return None
 
 
-def _judge_unlinked(lookup: Lookup, a: str, b: str) -> _Judgement:
+def _is_shown(lookup: Lookup, path: list[str]) -> bool:
+    return all(lookup.edges[link]["direction_from"] != "order" for link in nx.utils.pairwise(path))
+
+
+def _by_pair(lookup: Lookup, row: Row, a: str, b: str) -> _Judgement:
     """A missing edge contradicts nothing. Many students who have `b` without `a` do."""
     pair = lookup.pair(a, b)
     if pair["verdict"] in _UNTESTED:
         return _untested(_UNTESTED[pair["verdict"]])
-    if doubt := _thinly_measured(lookup, [a, b]):
-        return doubt
-    if _often_without(lookup, a, b):
+    is_measured = pair["verdict"] != Verdict.TOO_LITTLE_DATA and not _thinly_measured(lookup, [a, b])
+    if is_measured and _often_without(lookup, a, b):
         share = percent(pair["b_without_a"])
-        return Status.CONTRADICTED, None, f"Of the students who have {quoted(b)}, {share} lack {quoted(a)}."
-    if pair["verdict"] == Verdict.RELATED:
-        return _untested("The skills go together, but the data does not settle which comes first.")
-    return _untested("The data neither supports this edge nor rules it out.")
+        return (
+            LinkStatus.CONTRADICTED,
+            None,
+            f"Of the students who have {quoted(b)}, {share} lack {quoted(a)}.",
+        )
+    if row.get("carries_over"):
+        return (
+            LinkStatus.CONFIRMED,
+            Evidence.SUPPORTED,
+            "Students who did badly on the first went on to do badly on the second.",
+        )
+    if row["carry_over"] is None:
+        if pair["a_first_share"] is not None:
+            return _untested("Too few students finished one of these skills and then began the other.")
+        if pair["verdict"] == Verdict.TOO_LITTLE_DATA:
+            return _untested("There is too little data on these two skills together.")
+        return _thinly_measured(lookup, [a, b]) or _untested(
+            "The data neither supports this link nor rules it out."
+        )
+    if thresholds.shows_none(row["carry_over"], row["error"]):
+        return (
+            LinkStatus.NO_SIGN,
+            None,
+            "Enough students took both, and little carried over. It may still matter.",
+        )
+    if not row["forwards"]:
+        return _untested(f"{percent(row['met_backwards'])} of students met the two the other way round.")
+    return _untested("More students are needed to tell whether anything carries over.")
+
+
+def _follow(lookup: Lookup, course_map: CourseMap, rows: dict[Link, Row]) -> None:
+    """Mark the links that advice follows, and add the edges that the map lacks. None closes a cycle."""
+    followed = nx.DiGraph(
+        [link for link, edge in lookup.edges.items() if edge["evidence"] == Evidence.REQUIRED]
+    )
+    followed.add_nodes_from(lookup.skills)
+    for a, b in course_map.acyclic:
+        if rows[a, b]["status"] != LinkStatus.CONTRADICTED and not nx.has_path(followed, b, a):
+            followed.add_edge(a, b)
+            rows[a, b]["followed"] = True
+    whole, mapped = nx.compose(followed, nx.DiGraph(course_map.links)), Paths(course_map.links)
+    for (a, b), edge in sorted(lookup.edges.items(), key=lambda item: -(item[1]["confidence"] or 0)):
+        if is_learned(edge) and not mapped.between(a, b) and not nx.has_path(whole, b, a):
+            whole.add_edge(a, b)
+            rows[a, b] = _figures(lookup, a, b) | {
+                "status": LinkStatus.MISSING,
+                "evidence": edge["evidence"],
+                "reason": "The log gives this edge, and the map does not order these skills.",
+                "confidence": edge["confidence"],
+                "followed": is_well_founded(edge),
+            }
 
 
 def _thinly_measured(lookup: Lookup, names: list[str]) -> _Judgement | None:
@@ -138,18 +198,8 @@ def _often_without(lookup: Lookup, a: str, b: str) -> bool:
     )
 
 
-def _missing(lookup: Lookup, mapped: Paths) -> list[tuple[str | None, ...]]:
-    """The edges from the data that no path in the map covers."""
-    rows: list[tuple[str | None, ...]] = []
-    for (a, b), edge in lookup.edges.items():
-        if is_learned(edge) and not mapped.between(a, b):
-            reason = "has the opposite order" if mapped.between(b, a) else "does not order these skills"
-            rows.append((a, b, Status.MISSING, edge["evidence"], f"The map {reason}."))
-    return rows
-
-
 def _untested(reason: str) -> _Judgement:
-    return Status.NOT_TESTABLE, None, reason
+    return LinkStatus.NOT_TESTABLE, None, reason
 
 
 def _how(path: list[str], grade: Evidence) -> str:

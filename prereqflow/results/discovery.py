@@ -1,6 +1,7 @@
 """From the matrices to a graph, in two steps that are cached apart: `fit` and `search`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -9,7 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from prereqflow.matrices import Matrices
 from prereqflow.methods.cohort import Bools, Cohort, make_cohort
-from prereqflow.methods.decide.constraints import check_edges, respell, unknown_skill_warnings
+from prereqflow.methods.decide.constraints import check_edges, edge_mask, respell, unknown_skill_warnings
+from prereqflow.methods.decide.map_test import check_map
 from prereqflow.methods.interface import Claims
 from prereqflow.methods.published.fits import Fits, fit_models
 from prereqflow.methods.published.lglvm import SkillFit
@@ -17,8 +19,11 @@ from prereqflow.methods.registry import method_named
 from prereqflow.methods.students.summary import form_figures
 from prereqflow.methods.study import Study
 from prereqflow.results import tables
+from prereqflow.results.course_map import CourseMap, judge_map
 from prereqflow.results.curves import complete_curves
+from prereqflow.results.evaluate import edge_set
 from prereqflow.results.graph import Graph
+from prereqflow.results.link_groups import link_groups
 from prereqflow.results.privacy import blur_graph
 from prereqflow.results.selection import select_edges
 from prereqflow.results.verdicts import finding, measure_power, pair_verdicts
@@ -35,13 +40,32 @@ def fit(cohort: Cohort, recipe: Recipe) -> Fits:
         return fit_models(cohort, recipe.model, independent=method_named(recipe.method).needs_independent_fit)
 
 
-def search(cohort: Cohort, fits: Fits, matrices: Matrices, recipe: Recipe) -> Graph:
-    """Run one method, check it and explain its result. The edges form a DAG, whatever the method."""
+def search(
+    cohort: Cohort,
+    fits: Fits,
+    matrices: Matrices,
+    recipe: Recipe,
+    course_map: CourseMap | None = None,
+    pass_mark: float | None = None,
+) -> Graph:
+    """Run one method, check it and explain its result. The edges form a DAG, whatever the method.
+
+    They never depend on `course_map`. `pass_mark` is set for a transcript.
+    """
     required, forbidden = (respell(edges, cohort.skills) for edges in (recipe.required, recipe.forbidden))
     check_edges(required, forbidden)
     with threadpool_limits(1):
         study = Study(cohort, recipe.search, required, forbidden, fits=fits)
-        return complete_curves(blur_graph(_graph(study, matrices.q_matrix, recipe.method), matrices))
+        graph = _graph(study, matrices.q_matrix, recipe.method)
+        if course_map:
+            checked = check_map(study, edge_mask(course_map.links, cohort.skills))
+            graph = replace(graph, map_check=checked, warnings=(*graph.warnings, *course_map.messages))
+        graph = complete_curves(blur_graph(graph, matrices))
+    # The links are judged from the figures with their noise, so that they agree with `pairs`.
+    if course_map:
+        graph = replace(graph, course_map=judge_map(graph, course_map))
+    links = {*(course_map.links if course_map else ()), *(edge_set(graph.edges) if pass_mark else ())}
+    return replace(graph, link_groups=link_groups(matrices, graph.skills, sorted(links), pass_mark))
 
 
 def _graph(study: Study, q_matrix: pd.DataFrame, method: str) -> Graph:

@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from prereqflow.methods.decide import thresholds
 from prereqflow.methods.interface import CheckResult, Direction, Doubt
 from prereqflow.methods.registry import method_named
-from prereqflow.results.graph import Evidence, Finding, Graph, LinkVerdict, Verdict
+from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, LinkVerdict, Verdict
 from prereqflow.results.lookup import Lookup, Row
 from prereqflow.text import chance, count, percent, quoted
 
@@ -126,12 +127,21 @@ def explain_pair(lookup: Lookup, one: str, other: str) -> Explanation:
         a,
         b,
         meaning,
-        _facts(pair, edge),
+        [*_on_the_map(lookup, a, b), *_facts(pair, edge)],
         _cautions(lookup, pair, edge),
         confidence=_confidence(edge) if edge else "",
         halves=_halves(edge) if edge else "",
         other_methods=f"Other methods: {'; '.join(opinions)}." if opinions else "",
     )
+
+
+def _on_the_map(lookup: Lookup, a: str, b: str) -> list[str]:
+    return [
+        f"The course's map puts {quoted(link[0])} first. "
+        f"That link has the status “{row['status']}”. {row['reason']}"
+        for link in ((a, b), (b, a))
+        if (row := lookup.course_map.get(link)) and row["status"] != LinkStatus.MISSING
+    ]
 
 
 def _confidence(edge: Row) -> str:
@@ -171,7 +181,8 @@ def _facts(pair: Row, edge: Row | None) -> list[str]:
     if pair["carry_over"] is not None:
         facts.append(
             f"Beyond ability and form, how students did on the one that they met first correlates "
-            f"{pair['carry_over']:.2f} with the other, give or take {2 * pair['carry_over_error']:.2f}."
+            f"{pair['carry_over']:.2f} with the other, "
+            f"give or take {thresholds.INTERVAL * pair['carry_over_error']:.2f}."
         )
     if pair["a_first_share"] is not None:
         facts.append(f"{percent(pair['a_first_share'])} of students met {a} first.")

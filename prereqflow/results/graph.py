@@ -44,6 +44,25 @@ class SkillFlag(StrEnum):
     KNOWN = "known at the start"
 
 
+class LinkStatus(StrEnum):
+    """Of a link of the course's own map."""
+
+    CONFIRMED = "confirmed"
+    CONTRADICTED = "contradicted"
+    NO_SIGN = "no sign"
+    NOT_TESTABLE = "not testable"
+    MISSING = "missing from the map"
+
+
+class Taken(StrEnum):
+    """How a student came to the later skill of a link."""
+
+    PREREQUISITE_FIRST = "prerequisite first"
+    SKILL_FIRST = "skill first"
+    TOGETHER = "together"
+    WITHOUT = "without"
+
+
 class Finding(StrEnum):
     PREREQUISITES = "prerequisites found"
     NONE = "no prerequisites found"
@@ -149,6 +168,31 @@ SCHEMAS = {
         ("error_rate", _REAL, "One less their mean score there."),
         ("fitted", _REAL, "The error rate expected of all who began the skill, had none of them stopped."),
     ),
+    "course_map": _schema(
+        ("prerequisite", _TEXT, "The skill that comes first."),
+        ("skill", _TEXT, "The skill that needs it."),
+        ("status", _TEXT, "confirmed, contradicted, no sign, not testable, or missing from the map."),
+        ("evidence", _TEXT, "The grade of the evidence behind the status, as in edges. Null without any."),
+        ("reason", _TEXT, "Why, in a sentence."),
+        ("carry_over", _REAL, "As in pairs."),
+        ("low", _REAL, "The low end of its 95% interval."),
+        ("high", _REAL, "The high end."),
+        ("students", _COUNT, "About how many students it rests on or, without it, who met both skills."),
+        ("confidence", _REAL, "The chance that the link is real, given how the map's other links did."),
+        ("met_backwards", _REAL, "The share of students who met the skill before its prerequisite."),
+        ("followed", _FLAG, "Whether advice follows it: it is not contradicted, and on no cycle."),
+    ),
+    "link_groups": _schema(
+        ("prerequisite", _TEXT, "The skill that comes first."),
+        ("skill", _TEXT, "The skill that needs it."),
+        ("taken", _TEXT, "prerequisite first, skill first, together, or without the prerequisite."),
+        ("grade", _TEXT, "In a transcript, the band of the grade in a prerequisite that was taken first."),
+        ("students", _COUNT, "About how many students came to the skill that way."),
+        ("mean_score", _REAL, "Their mean score on the skill."),
+        ("pass_rate", _REAL, "In a transcript, the share of them who passed it."),
+        ("adjusted_pass_rate", _REAL, "The same, were their other grades those of its average student."),
+        ("pass_mark", _REAL, "The lowest score that passes."),
+    ),
     "q_matrix": _schema(
         ("exercise", _TEXT, "The exercise's name."),
         ("skill", _TEXT, "A skill that it needs."),
@@ -169,6 +213,10 @@ class Graph:
     route: pd.DataFrame = field(default_factory=lambda: empty_table("route"))
     exercises: pd.DataFrame = field(default_factory=lambda: empty_table("exercises"))
     curves: pd.DataFrame = field(default_factory=lambda: empty_table("curves"))
+    course_map: pd.DataFrame = field(default_factory=lambda: empty_table("course_map"))
+    link_groups: pd.DataFrame = field(default_factory=lambda: empty_table("link_groups"))
+    # The verdict on the course's own map as a whole; none without a map.
+    map_check: dict[str, Any] = field(default_factory=dict)
     # The figures of the check on held-out students; none for a method that it does not cover.
     check: dict[str, Any] = field(default_factory=dict)
     # Convergence of the fit and the search, as plain JSON values.

@@ -68,6 +68,7 @@ class Lookup:
     edges: dict[Link, Row]
     pairs: Pairs
     route: dict[Link, Row]
+    course_map: dict[Link, Row]
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
@@ -77,6 +78,7 @@ class Lookup:
             edges={(row["prerequisite"], row["skill"]): row for row in records(graph.edges)},
             pairs=Pairs(graph.pairs, graph.skills["skill"]),
             route={(row["before"], row["skill"]): row for row in records(graph.route)},
+            course_map={(row["prerequisite"], row["skill"]): row for row in records(graph.course_map)},
         )
 
     def pair(self, a: str, b: str) -> Row:

@@ -89,6 +89,7 @@ class Manifest(BaseModel, frozen=True):
     counts: Counts
     checks: list[Check]
     check: dict[str, Any] = {}  # on held-out students; format 1 has none
+    map_check: dict[str, Any] = {}  # of the course's own map, from format 3
     diagnostics: dict[str, Any]
     files: dict[str, str]  # name: SHA-256
 

@@ -21,7 +21,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from prereqflow.matrices import Matrices
-from prereqflow.results.cell_keys import Cells, Floats, Keys, Records, mix
+from prereqflow.results.cell_keys import CellRecords, Cells, Floats, Keys, mix
 from prereqflow.results.graph import MIN_STUDENTS_SHOWN, Graph
 from prereqflow.results.published_fields import AS_IT_IS, P, Protection, protection_of
 
@@ -64,21 +64,20 @@ _SIZES = ("students", "first_attempts")
 
 def blur_graph(graph: Graph, matrices: Matrices) -> Graph:
     """The graph as it may be shown. Every way to a graph ends here."""
-    records = Records(matrices)
+    records = CellRecords(matrices)
     blurred = {}
     for name in (field.name for field in fields(graph)):
         if isinstance(value := getattr(graph, name), pd.DataFrame):
-            blurred[name] = _table(name, value, records, graph.skills)
+            is_exact = value.empty or all(protection_of(f"{name}.{column}") in AS_IT_IS for column in value)
+            blurred[name] = value if is_exact else blur_table(name, value, records.cells(value), graph.skills)
         else:
             blurred[name] = _nested(name, value, records.whole)
     return replace(graph, **blurred)
 
 
-def _table(table: str, frame: pd.DataFrame, records: Records, skills: pd.DataFrame) -> pd.DataFrame:
+def blur_table(table: str, frame: pd.DataFrame, cells: Cells, skills: pd.DataFrame) -> pd.DataFrame:
     kinds = {name: kind for name in frame if (kind := protection_of(f"{table}.{name}")) not in AS_IT_IS}
-    if frame.empty or not kinds:
-        return frame
-    cells, blurred = records.cells(frame), {}
+    blurred = {}
     too_alike = np.any(
         [unlike + _UNLIKE_NOISE * _normal(key, "unlike") < _LEAST_UNLIKE for key, unlike in cells.unlike],
         axis=0,

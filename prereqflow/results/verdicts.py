@@ -63,16 +63,10 @@ def pair_verdicts(
     return np.select(masks, verdicts, Verdict.TOO_LITTLE_DATA.value)
 
 
-def shows_none(correlation: Floats, error: Floats) -> Bools:
-    """Whether a typical link's carry-over would probably have shown, and is ruled out."""
-    highest = correlation + thresholds.SIGNIFICANT * error
-    return np.maximum(highest, thresholds.DETECTABLE * error) <= thresholds.TYPICAL_CARRY_OVER
-
-
 def link_verdicts(edges: Bools, estimates: Estimates, links: Bools) -> tuple[NDArray[np.str_], Floats]:
     """Each pair's `LinkVerdict`, and where it is undecided, about how many more students would decide it."""
     error, students, reach = estimates.error, estimates.students, closure(edges)
-    ruled_out = shows_none(estimates.correlation, error) & ~reach & ~reach.T
+    ruled_out = thresholds.shows_none(estimates.correlation, error) & ~reach & ~reach.T
     verdicts = np.select(
         [edges, ruled_out],
         [LinkVerdict.EDGE.value, LinkVerdict.NO_CARRY_OVER.value],

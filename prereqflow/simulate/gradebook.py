@@ -1,11 +1,14 @@
-"""Marks in place of right-or-wrong answers: a gradebook with no prerequisites."""
+"""Marks in place of right-or-wrong answers: a gradebook, and a college's transcripts."""
 
 import numpy as np
 import pandas as pd
 
 from prereqflow.simulate.matrix import Simulation
 
-_HANDED_IN = 0.93
+_HANDED_IN, _ENROLLED = 0.93, 0.85
+_TERMS = ("Fall 2021", "Spring 2022", "Fall 2022", "Spring 2023")
+_GRADES = np.array(["F", "D", "C-", "C", "C+", "B-", "B", "B+", "A-", "A"])
+_CUTS = np.array([-1.5, -1.1, -0.9, -0.6, -0.35, -0.1, 0.3, 0.6, 0.9])  # in deviations
 
 
 def gradebook(*, seed: int, students: int = 400, skills: int = 20, marks: int = 3) -> Simulation:
@@ -23,3 +26,29 @@ def gradebook(*, seed: int, students: int = 400, skills: int = 20, marks: int = 
         pd.DataFrame({"exercise": names, "skill": [f"Unit {n // marks + 1}" for n in range(len(names))]}),
         pd.DataFrame({"prerequisite": [], "skill": []}, dtype=str),
     )
+
+
+def transcript(
+    *, seed: int, students: int = 800, courses: int = 12, carry_over: float = 0.6
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`student, course, term, grade`, and the catalogue. Most courses need one of the term before."""
+    rng = np.random.default_rng(seed)
+    term, standing, links = (
+        np.arange(courses) * len(_TERMS) // courses,
+        rng.normal(size=(students, courses)),
+        [],
+    )
+    names = np.array([f"COURSE {100 * (term[k] + 1) + k}" for k in range(courses)])
+    for later in np.flatnonzero((term > 0) & (rng.random(courses) < _ENROLLED)):
+        earlier = rng.choice(np.flatnonzero(term == term[later] - 1))
+        standing[:, later] = (
+            carry_over * standing[:, earlier] + np.sqrt(1 - carry_over**2) * standing[:, later]
+        )
+        links.append(names[[earlier, later]])
+    form = rng.normal(0, 0.2, (students, len(_TERMS)))[:, term]
+    ability = rng.normal(size=(students, 1)) * rng.uniform(0.5, 0.8, courses)
+    level = rng.normal(ability + form + 0.6 * standing + rng.normal(0, 0.2, courses), 0.35)
+    student, course = np.nonzero(rng.random(level.shape) < _ENROLLED)
+    columns = {"student": student, "course": names[course], "term": np.array(_TERMS)[term[course]]}
+    grades = pd.DataFrame(columns).assign(grade=_GRADES[np.digitize(level[student, course], _CUTS)])
+    return grades, pd.DataFrame(links, columns=["prerequisite", "skill"])

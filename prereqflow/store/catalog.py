@@ -19,10 +19,10 @@ _FILES = (
     "current_versions",
     "course_history",
     "course_current",
+    "graph_rows",
     "reachable_from",
     "prerequisites_of",
     "unlocked_by",
-    "teaching_order",
     "ordered_pairs",
     "changes_between",
     "version_changes",
@@ -31,11 +31,10 @@ _FILES = (
 )
 _PLUMBING = {
     "macro published_folder": "Where the views read. Change it with: set variable published = ...",
+    "macro is_folder_of": "Whether a folder is that of a course or term.",
     "macro table published_current": "One of the flat tables.",
     "macro table published_history": "One table in every version.",
 }
-# The format that brought each table, where that is not 2.
-_SINCE = dict.fromkeys(["edges", "pairs", "skills", "q_matrix", "course_map"], 1) | {"curves": 3}
 _DEFINITION = re.compile(r"^create or replace (view|macro) (\w+)", re.MULTILINE)
 
 
@@ -46,14 +45,18 @@ def catalog_sql(flat: FlatTables, current: Location | None = None) -> str:
     stored = [
         table.name
         for table in TABLES
-        if any(kind == table.of_course and number >= _SINCE.get(table.file, 2) for kind, number in formats)
+        if any(of_course == table.of_course and number >= table.first_format for of_course, number in formats)
     ]
     return _catalog_sql(_pattern(flat.out), current and _pattern(current), tuple(stored))
 
 
 @cache
 def _catalog_sql(folder: str, current: str | None, stored: tuple[str, ...]) -> str:
-    views = sorted(path.name for path in (files("prereqflow.sql") / "advice").iterdir())
+    # The others read `links`.
+    views = sorted(
+        (path.name for path in (files("prereqflow.sql") / "advice").iterdir()),
+        key=lambda name: (name != "links.sql", name),
+    )
     queries = [db.query(f"catalog/{name}") for name in _FILES]
     queries += [advice_query(name.removesuffix(".sql")) for name in views if name.endswith(".sql")]
     return "\n".join(
@@ -62,7 +65,7 @@ def _catalog_sql(folder: str, current: str | None, stored: tuple[str, ...]) -> s
             *(view for table in (*VERSION_TABLES, *TABLES) for view in _views(table)),
             *map(_commented, queries),
             _column_comments("current_versions", VERSION_TABLES[0].schema.remove(3)),
-            _commented(db.query("catalog/course_files")),
+            *(_commented(db.query(f"catalog/{name}")) for name in ("course_files", "version_rows")),
             db.query("catalog/closing", stored=list(stored)),
             *(f"comment on {on} is {db.literal(text)};" for on, text in _PLUMBING.items()),
         ]

@@ -7,13 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from prereqflow.digests import bytes_digest, value_json
 from prereqflow.results.graph import SCHEMAS, Graph, arrow_table
 from prereqflow.results.manifest import Check, Counts, Input, TermFit
-from prereqflow.store.schemas import GRAPH_TABLES
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,6 @@ class Draft:
     course: str
     term: str  # ALL_TERMS for the course's own graph
     graph: Graph
-    course_map: pd.DataFrame
     data_digest: str
     settings: dict[str, Any]
     inputs: list[Input]
@@ -43,8 +40,7 @@ class Draft:
 
     @cached_property
     def tables(self) -> dict[str, pa.Table]:
-        frames = {name: getattr(self.graph, name) for name in SCHEMAS} | {"course_map": self.course_map}
-        return {name: arrow_table(frame, GRAPH_TABLES[name]) for name, frame in frames.items()}
+        return {name: arrow_table(getattr(self.graph, name), schema) for name, schema in SCHEMAS.items()}
 
     @cached_property
     def identity(self) -> str:

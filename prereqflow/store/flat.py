@@ -134,5 +134,7 @@ def _version_row(manifest: Manifest) -> dict[str, Any]:
         "published_at": manifest.published_at.replace(tzinfo=None),
         "warnings": "\n".join(manifest.warnings) or None,
         "check_result": manifest.check.get("result"),
+        "map_result": manifest.map_check.get("result"),
+        "map_z": manifest.map_check.get("z"),
         "check_improvement": manifest.check.get("improvement"),
     }

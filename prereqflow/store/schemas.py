@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from prereqflow.results.course_map import COURSE_MAP_SCHEMA
 from prereqflow.results.graph import SCHEMAS
 
 
@@ -51,8 +50,16 @@ VERSIONS = _schema(
     ("warnings", _TEXT, "What a reader of the graph should know, one a line."),
     ("check_result", _TEXT, "On held-out students: passed, inconclusive, failed, or nothing to check."),
     ("check_improvement", _REAL, "The share of their log loss that the edges remove."),
+    ("map_result", _TEXT, "Of the course's own map: supported or not shown. Null without one."),
+    ("map_z", _REAL, "By how many standard errors its links lead other pairs."),
     ("format_version", _COUNT, "The format of the version's files."),
 )
+
+
+_FIRST_FORMATS = {
+    **dict.fromkeys(["edges", "pairs", "skills", "q_matrix", "course_map"], 1),
+    **dict.fromkeys(["route", "exercises", "changes", "terms"], 2),
+}
 
 
 @dataclass(frozen=True)
@@ -68,17 +75,21 @@ class Table:
         return f"course_{self.file}" if self.of_course else self.file
 
     @property
+    def first_format(self) -> int:
+        """The first that had this file."""
+        return max(_FIRST_FORMATS.get(self.file, 3), 2 if self.of_course else 1)
+
+    @property
     def schema(self) -> pa.Schema:
         return pa.schema([*(KEYS.remove(1) if self.of_course else KEYS), *self.columns])
 
 
-GRAPH_TABLES = SCHEMAS | {"course_map": COURSE_MAP_SCHEMA}
 # Those that versions hold.
 TABLES = [
     *(
         Table(file, columns, of_course)
         for of_course in (False, True)
-        for file, columns in (GRAPH_TABLES | {"changes": CHANGES}).items()
+        for file, columns in (SCHEMAS | {"changes": CHANGES}).items()
     ),
     Table("terms", TERMS, of_course=True),
 ]

@@ -54,11 +54,12 @@ def version_files(draft: Draft, number: int, previous: tuple[int, Graph] | None)
         counts=draft.counts,
         checks=draft.checks,
         check=draft.graph.check,
+        map_check=draft.graph.map_check,
         diagnostics=draft.graph.diagnostics,
         files={},
     )
     manifest = manifest if draft.copy_of else blur_manifest(manifest)
-    report = render_report(draft.graph, manifest, previous=previous, course_map=draft.course_map)
+    report = render_report(draft.graph, manifest, previous=previous)
     files["report.html"] = report.encode()
     checksums = {name: bytes_digest(files[name]) for name in sorted(files)}
     manifest = manifest.model_copy(update={"files": checksums})

@@ -84,6 +84,7 @@ class Version:
             method=manifest.method,
             finding=Finding(manifest.finding),
             check=manifest.check,
+            map_check=manifest.map_check,
             diagnostics=manifest.diagnostics,
             warnings=tuple(manifest.warnings),
         )

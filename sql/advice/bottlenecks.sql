@@ -1,8 +1,8 @@
 -- One row per skill that others rest on, ranked by its weak students times the number of those skills.
 create or replace view advice_bottlenecks as
 with recursive founded as materialized (
-    select * from graph_rows('edges')
-    where evidence in ('strong', 'supported')
+    select * from advice_links
+    where source = 'map' or (source = 'edge' and confidence >= {{ firm }})
 ),
 
 walk as (
@@ -10,14 +10,16 @@ walk as (
         course,
         term,
         prerequisite as origin,
-        skill
+        skill,
+        source
     from founded
     union
     select
         walk.course,
         walk.term,
         walk.origin,
-        founded.skill
+        founded.skill,
+        founded.source
     from walk
     inner join founded
         on
@@ -34,7 +36,8 @@ counted as (
         s.skill,
         floor(s.weak_share * s.students + 0.5)::bigint as weak_students,
         s.weak_share,
-        count(*) as skills_resting
+        count(distinct walk.skill) as skills_resting,
+        string_agg(distinct walk.source, ' and ' order by walk.source) as source
     from graph_rows('skills') as s
     inner join walk
         on s.course = walk.course and s.term is not distinct from walk.term and s.skill = walk.origin
@@ -57,5 +60,6 @@ comment on column advice_bottlenecks.skill is 'The name of the skill.';
 comment on column advice_bottlenecks.weak_students is 'About how many students are weak in it.';
 comment on column advice_bottlenecks.weak_share is 'Their share of its students.';
 comment on column advice_bottlenecks.skills_resting
-is 'The skills that it leads to by strong or supported edges.';
+is 'The skills that it leads to, by the map and by edges of 70% confidence or more.';
+comment on column advice_bottlenecks.source is 'What those paths follow: map, edge, or both.';
 comment on column advice_bottlenecks.rank is 'From 1 within a graph.';

@@ -8,7 +8,9 @@ select
     finding,
     check_result,
     check_improvement,
-    warnings
+    warnings,
+    map_result,
+    map_z
 from graph_rows('versions')
 where is_current;
 
@@ -21,3 +23,5 @@ is 'prerequisites found, no prerequisites found, or too thin to tell.';
 comment on column advice_trust.check_result is 'passed, inconclusive, failed, or nothing to check.';
 comment on column advice_trust.check_improvement is 'The share of held-out log loss that the edges remove.';
 comment on column advice_trust.warnings is 'What a reader should know, one a line.';
+comment on column advice_trust.map_result is 'supported or not shown. Null without a map.';
+comment on column advice_trust.map_z is 'How many standard errors its links lead other pairs by.';

@@ -7,10 +7,4 @@ create or replace macro course_files(table_name, course_name) as table
             filename = true,
             hive_partitioning = false
         )
-    where
-        course = course_name
-        -- A course's folder is its name or, where that would be unsafe, ends in a digest of its name.
-        and (
-            parse_path(filename)[-4] = course_name
-            or ends_with(parse_path(filename)[-4], substr(sha256(course_name), 1, 16))
-        );
+    where course = course_name and is_folder_of(parse_path(filename)[-4], course_name);

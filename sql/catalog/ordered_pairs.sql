@@ -7,8 +7,7 @@ create or replace macro ordered_pairs(course_name, term_name, version_number) as
             p.verdict,
             p.confidence,
             p.reverse_confidence
-        from course_files('pairs', course_name) as p
-        where p.term = term_name and p.version = version_number
+        from version_rows('pairs', course_name, term_name, version_number) as p
     ),
 
     chosen_edges as (
@@ -16,8 +15,7 @@ create or replace macro ordered_pairs(course_name, term_name, version_number) as
             e.prerequisite,
             e.skill,
             e.evidence
-        from course_files('edges', course_name) as e
-        where e.term = term_name and e.version = version_number
+        from version_rows('edges', course_name, term_name, version_number) as e
     ),
 
     both_ways as (

@@ -4,8 +4,8 @@ create or replace macro reachable_from(course_name, term_name, skill_name, forwa
         select
             if(forwards, e.prerequisite, e.skill) as tail,
             if(forwards, e.skill, e.prerequisite) as head
-        from course_current('edges', course_name) as e
-        where e.term = term_name
+        from graph_rows('edges') as e
+        where e.course = course_name and e.term is not distinct from term_name
     ),
 
     -- `union` keeps each skill once a depth, so the work does not grow with the number of paths.

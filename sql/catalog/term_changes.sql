@@ -5,12 +5,12 @@ create or replace macro term_changes(course_name, old_term, new_term) as table
         course_name,
         old_term,
         (
-            select v.version from current_versions as v
-            where v.course = course_name and v.term = old_term
+            select v.version from graph_rows('versions') as v
+            where v.is_current and v.course = course_name and v.term is not distinct from old_term
         ),
         new_term,
         (
-            select v.version from current_versions as v
-            where v.course = course_name and v.term = new_term
+            select v.version from graph_rows('versions') as v
+            where v.is_current and v.course = course_name and v.term is not distinct from new_term
         )
     );

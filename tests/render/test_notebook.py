@@ -77,9 +77,12 @@ def test_the_worked_example_runs_in_a_jupyter_kernel(tmp_path, monkeypatch, log)
     if log == "invented":
         responses().drop(columns="skill").to_parquet(tmp_path / "responses.parquet")
         write_log(tmp_path / "q_matrix.csv", responses()[["exercise", "skill"]].drop_duplicates())
+        first, second = sorted(set(responses()["skill"]))[:2]
+        (tmp_path / "map.csv").write_text(f"prerequisite,skill\n{first},{second}\n")
     elif (PUBLIC_DATA / log).is_dir():
         for name in ("responses.parquet", "q_matrix.csv"):
             (tmp_path / name).symlink_to((PUBLIC_DATA / log / name).resolve())
+        (tmp_path / "map.csv").symlink_to((PUBLIC_DATA / log / "map_a.csv").resolve())
     else:
         pytest.skip("the public data sets are absent")
     for variable in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR"):
@@ -90,8 +93,8 @@ def test_the_worked_example_runs_in_a_jupyter_kernel(tmp_path, monkeypatch, log)
 
     drawn, advice, why, ready, _ = (cell.outputs[-1]["data"] for cell in notebook.cells)
     assert "search" in "".join(output.get("text", "") for output in notebook.cells[0].outputs)
-    assert 'class="edge"' in drawn["text/html"]
+    assert "the course&#39;s map" in drawn["text/html"].lower()
     assert advice["text/plain"].startswith("Can I trust this?\n")
-    assert "is an edge" in why["text/plain"]
+    assert "The course's map puts" in why["text/plain"]
     assert "weakest_prerequisite" in ready["text/plain"]
     assert "Skill builder" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -25,7 +25,10 @@ def test_each_answer_has_its_evidence(advised, command):
     said = " ".join(command(advised, "advise").split())
     assert "The check passed: a trial search without 25 students of the cohort found 4 edges" in said
     assert "Yes: in 1 case, most students met a skill before its prerequisite." in said
-    assert "“a”: about 40% of its 100 students are weak in it, and it leads to 2 skills." in said
+    assert (
+        "“a”: about 40% of its 100 students are weak in it, and by the log's edges it leads to 2 skills."
+        in said
+    )
     assert "e1 b 0.05 c 0.60 100" in said
     assert "prereqflow readiness" in said
 

@@ -178,3 +178,19 @@ print(json.dumps([duckdb.__version__, {sql: len(connection.sql(sql).fetchall()) 
     )
     assert old[0].startswith("1.1.")
     assert old[1] == new[1]
+
+
+def test_a_null_term_is_the_courses_graph_in_every_macro(tmp_path, catalog):
+    publish_graph(tmp_path, complete_graph([("a", "b")], "c"), "Maths I")
+    for number, edges in enumerate(([("b", "c")], [("a", "b"), ("b", "c")])):
+        publish_graph(tmp_path, complete_graph(edges, "a"), "Maths I", "", data=str(number))
+    with catalog(tmp_path) as connection:
+        assert rows(connection, "from prerequisites_of('Maths I', null, 'c')") == [("b", 1), ("a", 2)]
+        assert rows(connection, "from unlocked_by('Maths I', null, 'b')") == [("c", 1)]
+        changed = "select prerequisite, skill, change from {}"
+        assert rows(connection, changed.format("version_changes('Maths I', null, 1, 2)")) == [
+            ("a", "b", "added")
+        ]
+        assert rows(connection, changed.format("term_changes('Maths I', 'fall', null)")) == [
+            ("b", "c", "added")
+        ]

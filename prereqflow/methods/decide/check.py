@@ -98,7 +98,7 @@ def _fading(estimates: Estimates, sizes: Floats) -> float:
             return 0.0
         weight = weakest[pairs] / variances / np.sum(weakest[pairs] / variances)
         means.append(weight @ estimates.correlation[pairs])
-        variance += weight**2 @ variances
+        variance += float(weight**2 @ variances)
     return float((means[0] - means[1]) / np.sqrt(variance))
 
 

@@ -1,27 +1,15 @@
-"""From measured carry-over to the chance that each pair has some of its own: empirical Bayes.
-
-    P(carry-over) = 0.85 sigmoid(cues of the order of work . coefficients)
-
-Its size is one of a few gamma distributions. The coefficients and the typical size are learned from the
-course's own pairs, and are averaged with the chance that the course has no carry-over at all.
-"""
+"""Which pairs have carry-over of their own, beyond the later skill's other prerequisites."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit, softmax
 
 from prereqflow.methods.cohort import Bools, Floats
 from prereqflow.methods.decide import thresholds
+from prereqflow.methods.decide.mixture import posteriors
 from prereqflow.methods.route import Route
 from prereqflow.methods.students.carry_over import Estimates
 
-# Carry-over is a correlation on this grid. A course has one typical size, and its pairs vary about that.
-_SIZES = np.array([0.05, 0.08, 0.12, 0.17, 0.23, 0.3, 0.4, 0.5, 0.62, 0.75, 0.9])
-_TYPICAL = np.array([0.12, 0.2, 0.35, 0.6])
-_SIZE_PRIORS = _SIZES**4 * np.exp(-5 * _SIZES / _TYPICAL[:, None]) * np.gradient(_SIZES)
-_SIZE_PRIORS /= _SIZE_PRIORS.sum(axis=1, keepdims=True)
 # Of the coefficients of `_cues`: the means of their normal priors, and the deviations.
 _CUE_PRIOR = np.array([[-1.5, 1.0, 1.0, 1.0, 0.3, -0.3, 0.3], [1.5, 1.0, 0.5, 1.0, 0.4, 0.4, 0.5]])
 _CANDIDATES = 10  # a skill's best lead-ins, and as many that most of its students met before it
@@ -54,33 +42,6 @@ def find_links(estimates: Estimates, route: Route, testable: Bools) -> Links:
             break
         parents = grown
     return Links(chance, correlation >= thresholds.OWN_EVIDENCE * error, shown)
-
-
-def posteriors(correlation: Floats, error: Floats, cues: Floats, prior: Floats) -> Floats:
-    """Each pair's chance of carry-over. `prior` is the means and deviations of the cues' coefficients."""
-    log_ratios = (2 * correlation - _SIZES[:, None]) * _SIZES[:, None] / (2 * error**2)
-    ratios = _SIZE_PRIORS @ np.exp(log_ratios.clip(-30, 60))
-    evidence, chances = zip(*(_fit_prior(cues, row, *prior) for row in ratios), strict=True)
-    weights = softmax([logit(thresholds.NO_CARRY_OVER_AT_ALL), *(np.array(evidence) - np.log(len(ratios)))])
-    return weights[1:] @ np.array(chances)
-
-
-def _fit_prior(cues: Floats, ratios: Floats, means: Floats, deviations: Floats) -> tuple[float, Floats]:
-    """Laplace's approximation to the log evidence against no carry-over, and the posteriors at the mode."""
-
-    def at(standard: Floats) -> tuple[float, Floats, Floats]:
-        level = expit(cues @ (means + deviations * standard))
-        prior = thresholds.MOST_PRIOR * level
-        likelihood = 1 + prior * (ratios - 1)
-        slopes = cues * deviations * ((ratios - 1) * prior * (1 - level) / likelihood)[:, None]
-        return np.log(likelihood).sum() - standard @ standard / 2, slopes, prior * ratios / likelihood
-
-    def loss(standard: Floats) -> tuple[float, Floats]:
-        value, slopes, _ = at(standard)
-        return -value, standard - slopes.sum(axis=0)
-
-    value, slopes, chances = at(minimize(loss, np.zeros(len(means)), jac=True, method="L-BFGS-B").x)
-    return value - np.linalg.slogdet(np.eye(len(means)) + slopes.T @ slopes)[1] / 2, chances
 
 
 def _one_order_only(estimates: Estimates, route: Route) -> Bools:

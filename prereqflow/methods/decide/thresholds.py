@@ -1,23 +1,28 @@
 """Every threshold that decides a verdict, with its reason. The fitted ones are in `calibration.json`."""
 
+from typing import Any
+
 # Tests
 SIGNIFICANT = 1.64  # standard errors: a one-sided test at 5%
 DETECTABLE = 2.5  # standard errors at which that test has 80% power
+INTERVAL = 1.96  # standard errors each way: 95%
 FALSE_DISCOVERIES = 0.1  # the expected share of a map's confirmed links that carry nothing over
 HELD_OUT_SHARE = 0.5  # of its size that an edge, picked for looking good, must keep in held-out students
 
 # Edges
 LEAST_CONFIDENCE = 0.5  # an edge is likelier true than not
+FIRM_CONFIDENCE = 0.7  # for an edge to make a bottleneck, so that none rests on a near toss-up
 MOST_CONFIDENCE = 0.99  # no evidence rules out a cause that the models lack
 MOST_FOR_A_LEAD = 0.45  # a pair that something bars from being an edge stays below every edge
 
 # The route. Both were chosen with Junyi's map in view.
 LEAST_INFLOW = 0.1  # of a skill's students, that its lead-in brings; with fewer, students start there
 CLOSE_SECOND = 0.7  # of the best lead-in's score, for a further one
-MET_BACKWARDS = 0.6  # of students, from which an order is called the other way round and not mixed
+CLEAR_ORDER = 0.6  # of students, from which they are said to have met a pair one way round, and not both
 
 # Carry-over
 TYPICAL_CARRY_OVER = 0.15  # the mean of the links of Junyi's map, and so the size that a test must not miss
+TYPICAL_EXCESS = 0.1  # by which the links of the public logs' maps lead other pairs that lie as near
 MISFIT = 0.02  # the model is never exact, so no correlation is known better than this
 LARGEST_ERROR = 1 / 3  # with more, three errors span every correlation, and none is published
 NO_CARRY_OVER_AT_ALL = 0.5  # the prior chance of that in a course: even
@@ -52,3 +57,10 @@ USEFUL_LEARNING = 0.15  # log-odds a doubling; with less, eight opportunities ad
 HARDER_LATER = 0.35  # log-odds a doubling: exercises in a set order may harden as fast as students learn
 LARGEST_LEARNING_ERROR = 0.5  # with more, no gain and a large one look alike, and no rate is published
 FEW_FIRST_ERRORS = 0.15  # little more than the slips of students who have the skill
+
+
+def shows_none(correlation: Any, error: Any) -> Any:
+    """Whether a typical link's carry-over would probably have shown, and is ruled out. Also of arrays."""
+    return (correlation + SIGNIFICANT * error <= TYPICAL_CARRY_OVER) & (
+        DETECTABLE * error <= TYPICAL_CARRY_OVER
+    )

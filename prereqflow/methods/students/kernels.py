@@ -102,7 +102,11 @@ def _covariance(
     records: Records, prior: Covariance, sites: Floats, start: int, end: int,
     parts: Floats, lower: Floats, loading: Floats,
 ) -> None:  # fmt: skip
-    """For one path, the lower triangles of each part, (n, n, PARTS), and of the covariance of its sites."""
+    """For one path, the lower triangles of each part, (n, n, PARTS), and of the covariance of its sites.
+
+    A link joins work that ended to a skill that was met later. Work done side by side shares too much else.
+    """
+    is_unordered = prior.fading[0, 0] == 0
     tag_start, tag, share, count = records.tag_start, records.tag, records.share, end - start
     for i in range(count):
         loading[i] = 0.0
@@ -119,7 +123,8 @@ def _covariance(
             for u in range(tag_start[start], tag_start[start + i + 1]):
                 j, both = records.record[u] - start, size * share[u] * prior.deviations[tag[u]]
                 parts[i, j, STANDING] += both * prior.correlations[a, tag[u]]
-                parts[i, j, LINKS] += both * prior.links[a, tag[u]]
+                if records.ended[start + j] < records.met_at[t] or (is_unordered and j < i):
+                    parts[i, j, LINKS] += both * prior.links[a, tag[u]]
         for j in range(i + 1):
             total = 0.0
             for part in range(PARTS):

@@ -52,10 +52,11 @@ def one_student():
 def covariance(records, prior):
     """Of the sites of one student's records, each on one skill, written out afresh."""
     ability, standing, own, linked, *form = prior.weights
-    skills = ability * np.outer(prior.loadings, prior.loadings) + (
-        standing * prior.correlations + linked * prior.links
-    ) * np.outer(*[prior.deviations] * 2)
-    shared = skills[np.ix_(records.tag, records.tag)]
+    skills = ability * np.outer(prior.loadings, prior.loadings)
+    skills += standing * prior.correlations * np.outer(prior.deviations, prior.deviations)
+    in_order = records.ended[:, None] < records.met_at
+    links = (prior.links * np.outer(*[prior.deviations] * 2))[np.ix_(records.tag, records.tag)]
+    shared = skills[np.ix_(records.tag, records.tag)] + linked * links * (in_order | in_order.T)
     shared += (prior.fading @ form)[abs(records.begun[:, None] - records.begun)]
     return shared + np.diag(own * prior.deviations[records.tag] ** 2 + 1 / SITES[:, 1])
 
@@ -85,7 +86,7 @@ def test_a_site_gives_the_moments_of_the_exact_posterior(trials):
 def test_the_scores_are_the_slopes_of_the_likelihood():
     records, path = one_student(), np.array([0, 4])
     slopes = kernels.condition(records, path, 4, PRIOR, SITES)[1].sum(axis=0)
-    pairs = kernels.sum_pairs(records, path, 4, PRIOR, SITES, False)[..., kernels.SCORE]
+    pairs = kernels.sum_pairs(records, path, 4, PRIOR, SITES, True)[..., kernels.SCORE]
     assert slopes == pytest.approx([slope(records, part) for part in range(kernels.PARTS)], rel=1e-4)
     assert (pairs[0, 1] + pairs[1, 0]) * PRIOR.deviations[:2].prod() == pytest.approx(slopes[kernels.LINKS])
 

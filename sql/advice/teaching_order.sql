@@ -1,23 +1,16 @@
 -- One row per skill, in the order that students took but after its prerequisites. A null term is all terms.
 create or replace macro teaching_order(course_name, term_name) as table
     with recursive
-    {% for table in ("edges", "pairs", "skills") %}
+    {% for table in ("pairs", "skills") %}
         its_{{ table }} as (
-            select * exclude (term) from published_current('{{ table }}')
-            where course = course_name and term = term_name
-            union all by name
-            select * from published_current('course_{{ table }}')
-            where course = course_name and term_name is null
+            select * from graph_rows('{{ table }}')
+            where course = course_name and term is not distinct from term_name
         ),
     {% endfor %}
 
     founded as materialized (
-        select
-            e.prerequisite,
-            e.skill
-        from its_edges as e
-        -- A suggestive edge may say only that one skill is harder, which is no reason to move it.
-        where e.evidence != 'suggestive'
+        select * from advice_links
+        where course = course_name and term is not distinct from term_name
     ),
 
     -- How late students met each skill: the mean share of them who had met another one first.
@@ -74,7 +67,11 @@ create or replace macro teaching_order(course_name, term_name) as table
     select
         row_number() over (order by max(waits.met), stages.stage, stages.skill) as position,
         stages.skill,
-        stages.stage
+        stages.stage,
+        (
+            select string_agg(distinct founded.source, ' and ' order by founded.source) from founded
+            where founded.skill = stages.skill
+        ) as follows
     from stages
     inner join waits on stages.skill = waits.skill
     group by stages.skill, stages.stage

@@ -1,0 +1,71 @@
+"""The verdict on a course's own map, in plain words."""
+
+from collections import Counter
+
+from prereqflow.methods.interface import MapResult
+from prereqflow.results.graph import Graph, LinkStatus
+from prereqflow.results.lookup import records
+from prereqflow.text import count
+
+
+def summarise_map(graph: Graph) -> str:
+    """Nothing where there is no map."""
+    if graph.course_map.empty:
+        return ""
+    statuses = Counter(graph.course_map["status"])
+    lacking = statuses.pop(LinkStatus.MISSING, 0)
+    tally = ", ".join(f"{statuses[status]:,} {status}" for status in LinkStatus if statuses[status])
+    links = f"Of its {count(statuses.total(), 'link')}: {tally}."
+    return " ".join(
+        filter(
+            None, (map_verdict(graph), links, f"The log adds {count(lacking, 'edge')}." if lacking else "")
+        )
+    )
+
+
+def map_verdict(graph: Graph) -> str:
+    check = graph.map_check
+    if not check:  # Formats 1 and 2 did not test the whole.
+        return "The course has a map."
+    if check["result"] == MapResult.SUPPORTED:
+        return (
+            "The log supports the course's map: its linked skills go together more than other skills that "
+            "were taken as close together. That does not test which of them comes first."
+        )
+    if not check["links"]:
+        return "The course's map cannot be tested: no student met both skills of any link."
+    if check["students_needed"] == 0:
+        return "The course's map is not shown to hold, though a good one probably would have been."
+    if check["students_needed"] is None:
+        return "This log cannot tell whether the course's map holds: it has too few students."
+    cohorts = max(1, round(check["students_needed"] / check["students"]))
+    return (
+        f"This log cannot tell whether the course's map holds. About {check['students_needed']:,.0f} more "
+        f"students would, or {count(cohorts, 'more cohort')} of this size."
+    )
+
+
+def compare_maps(old: Graph, new: Graph, version: int) -> list[str]:
+    """Lines on how the new graph's map differs from that of the version in force."""
+    before, after = (
+        {
+            (x["prerequisite"], x["skill"]): x["status"]
+            for x in records(graph.course_map)
+            if x["status"] != LinkStatus.MISSING
+        }
+        for graph in (old, new)
+    )
+    if not before or before.keys() == after.keys():
+        return []
+    was, now = (
+        f"z = {z:.1f}" if (z := graph.map_check.get("z")) is not None else "untested" for graph in (old, new)
+    )
+    return [
+        f"The map differs from that of version {version}: {now}, against {was}. "
+        "The higher fits the log better.",
+        *(f"  added link: {a} -> {b} ({after[a, b]})" for a, b in sorted(after.keys() - before.keys())),
+        *(
+            f"  removed link: {a} -> {b} (was {before[a, b]})"
+            for a, b in sorted(before.keys() - after.keys())
+        ),
+    ]
