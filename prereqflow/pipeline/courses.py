@@ -150,7 +150,6 @@ def _part(
     They are kept for later runs, unless this is a dry one.
     """
     if pointer and pointer.hold is Hold.RETIRED:
-        run.kept.delete(course, term)
         return None
     keep: Callable[[Part], Part] = (lambda part: part) if run.dry_run else run.kept.keep
     tonight = terms.parts.get((course, term))
@@ -176,7 +175,7 @@ def _part(
             run.kept.drop(course, term)  # It has no version, so it cannot be reported as missing.
             return None
         return keep(kept)
-    remaining = run.kept.without_removed(keep(kept), tonight.steps)
+    remaining = run.kept.without_removed(kept, tonight.steps)
     # Students that a bad export lacks must not be taken out of the course's graph.
     is_settled = (pointer and pointer.hold) or not outcome
     return remaining if remaining and (is_settled or not remaining.published_as) else None

@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from prereqflow import db
-from prereqflow.digests import value_digest
+from prereqflow.digests import file_digest, value_digest
 from prereqflow.files import make_private, replace_file, sync
 from prereqflow.locations import Location, location
 from prereqflow.pipeline.private_folder import PrivateFolder
@@ -43,6 +43,7 @@ class Part:
     origin: Origin
     is_thin: bool = False  # known to have too little data for a graph of its own, and no other fault
     published_as: str | None = None  # the data digest of its version, where that is not the steps' own
+    checksum: str | None = None  # of its file, once that is kept
 
     def is_behind(self, data_digest: str | None) -> bool:
         """Whether these are a version's steps. None stands for a term too thin to have a version."""
@@ -66,20 +67,24 @@ class KeptSteps:
         if (own / _DROPPED).exists():
             return None
         # A private folder of format 2 has them in the cache.
-        others = [*own.parent.glob("*"), *self.private.term_folder(course, term).glob("*")]
-        parts = filter(None, map(_load, [own, *others]))
-        return next((part for part in parts if part.is_behind(data_digest)), None)
+        for folder in (own, *own.parent.glob("*"), *self.private.term_folder(course, term).glob("*")):
+            if (noted := _note(folder)) and noted.is_behind(data_digest) and (part := _load(folder)):
+                return part if folder == own else self.keep(part)
+        return None
 
     def keep(self, part: Part) -> Part:
         """In place of the term's earlier steps, which may hold a removed student."""
         steps = part.steps
         folder = self._folder(steps.course, steps.term)
-        kept = replace(part, steps=replace(steps, path=folder / f"{steps.digest[:24]}.parquet"))
+        path = folder / f"{steps.digest[:24]}.parquet"
         with self.private.holding_term(steps.course, steps.term):
-            if (old := _load(folder)) != kept:
+            if (old := _load(folder)) and old.steps.path == path:
+                checksum = old.checksum
+            else:
                 _make(folder)
-                if not old or old.steps.path != kept.steps.path:
-                    sync(Path(shutil.copyfile(steps.path, kept.steps.path)))
+                sync(Path(shutil.copyfile(steps.path, path)))
+                checksum = file_digest(path)
+            if (kept := replace(part, steps=replace(steps, path=path), checksum=checksum)) != old:
                 replace_file(folder / _NOTE, _PART.dump_json(kept))
             for other in set(folder.iterdir()) - {kept.steps.path, folder / _NOTE, folder / _OUT}:
                 shutil.rmtree(other) if other.is_dir() else other.unlink()
@@ -127,8 +132,9 @@ class KeptSteps:
         return (self._folder(course, term) / _DROPPED).exists()
 
     def thin_parts(self) -> Iterator[Part]:
-        found = map(_load, self.private.root.glob(f"kept/*/*/{self._name}"))
-        return (part for part in found if part and part.is_thin)
+        for folder in self.private.root.glob(f"kept/*/*/{self._name}"):
+            if (noted := _note(folder)) and noted.is_thin and (part := _load(folder)):
+                yield part
 
     def prune(self, keep_days: float) -> None:
         """Delete what trials kept, once it is long unused."""
@@ -161,11 +167,17 @@ def _make(folder: Path) -> None:
         each.mkdir(mode=0o700, exist_ok=True)
 
 
-def _load(folder: Path) -> Part | None:
-    """None if it is lost or cut short. The private folder may have moved since."""
+def _note(folder: Path) -> Part | None:
     with suppress(OSError, ValueError):
-        part = _PART.validate_json((folder / _NOTE).read_bytes())
-        for path in (folder / part.steps.path.name, part.steps.path):
-            if path.exists():
-                return replace(part, steps=replace(part.steps, path=path))
+        return _PART.validate_json((folder / _NOTE).read_bytes())
+    return None
+
+
+def _load(folder: Path) -> Part | None:
+    """None if it is lost or damaged. The private folder may have moved since."""
+    if (part := _note(folder)) is None:
+        return None
+    for path in (folder / part.steps.path.name, part.steps.path):
+        if path.exists() and part.checksum in (None, file_digest(path)):
+            return replace(part, steps=replace(part.steps, path=path))
     return None

@@ -36,9 +36,11 @@ class Plan:
 
 
 def plan_jobs(run: Run, results: list[SourceResult]) -> Plan:
-    pointers = {
-        names: p for names, p in derive_pointers(run.settings.out).items() if p.term and run.wants(*names)
-    }
+    every = derive_pointers(run.settings.out)
+    for names in () if run.dry_run else (names for names in every if every[names].hold is Hold.RETIRED):
+        run.kept.delete(*names)
+        run.private.forget_terms({names})
+    pointers = {names: pointer for names, pointer in every.items() if pointer.term and run.wants(*names)}
     on_hold = {names: pointer for names, pointer in pointers.items() if pointer.hold}
     manifests = {
         names: version_at(run.settings.out, *names, pointers[names].version).manifest_if_readable()

@@ -119,6 +119,21 @@ def test_terms_that_are_run_one_by_one_add_up_and_a_lost_cache_drops_none():
     assert COURSE not in whole_night("spring.csv", term="spring", method="eps")
 
 
+def test_kept_rows_are_mended_when_damaged_and_go_when_their_terms_are_retired(command):
+    write_log("log.csv", FALL[: 18 * 90], SPRING)
+    whole_night()
+    for path in Path(".prereqflow/kept").rglob("*.parquet"):
+        path.write_bytes(b"damaged")
+    write_log("log.csv", FALL, SPRING)
+    assert whole_night()[COURSE].status == "published"
+
+    for term in ("fall", "spring"):
+        command("retire", "--term", term)
+    write_log("log.csv", FALL.assign(course="latin", student=FALL["student"].str.upper()))
+    whole_night()
+    assert files_holding(STUDENT, ".prereqflow") == []
+
+
 def test_thin_terms_outlast_the_cache_until_they_are_retired(command):
     Path("prereqflow.toml").unlink()
     for seed, term in enumerate(["one", "two", "three"]):
