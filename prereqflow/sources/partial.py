@@ -64,7 +64,7 @@ def read_changed(
 ) -> Remembered:
     """`earlier_folder` has the earlier files of steps. The course terms in `also` are read in any case."""
     # A transcript's terms are ranked over the whole source.
-    if not (earlier.ingested.refused or getattr(source, "transcript", False)):
+    if not (earlier.ingested.refused or source.transcript):
         # Whether a piece is refused, or a question asked, may depend on the others.
         with suppress(DataError, UsageError):
             if whole := _read_part(source, pieces, folder, earlier, earlier_folder, set(also)):

@@ -44,7 +44,7 @@ def rows_read(monkeypatch):
 
     def comparable(ingested):
         terms = [replace(t, path=None, inputs=[(i.name, i.rows) for i in t.inputs]) for t in ingested.terms]
-        return terms, ingested.rows_left_out, ingested.refused
+        return terms, ingested.rows_left_out, ingested.refused, ingested.description
 
     def night():
         counted.clear()
