@@ -103,12 +103,14 @@ def rerun_from_cron(scratch: Path, log: Path, today: Env, last: Env) -> Row:
     return within("Rerun from cron, nothing changed", best(ours[1:]), LAST_RELEASE, best(theirs[1:]), 0.33)
 
 
-def changed_terms(scratch: Path, rows_a_term: int, today: Env, last: Env) -> Iterator[Row]:
+def changed_terms(scratch: Path, responses_a_term: int, today: Env, last: Env) -> Iterator[Row]:
     """50 course terms in PostgreSQL and in a folder. All are read, but only one is built.
 
     The database's work is on the clock, but not in the CPU time.
     """
-    log = _course(0, students=rows_a_term // 100, exercises=100, skills=10, density=1).drop(columns="course")
+    log = _course(0, students=responses_a_term // 100, exercises=100, skills=10, density=1).drop(
+        columns="course"
+    )
 
     def night(name: str, source: str, env: Env) -> Timing:
         (settings := scratch / name / "prereqflow.toml").parent.mkdir(exist_ok=True)

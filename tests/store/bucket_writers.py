@@ -6,9 +6,10 @@ import signal
 import sys
 
 import s3fs  # noqa: F401 (loaded once, before the forks)
+import scipy.cluster.hierarchy  # noqa: F401
 
 from prereqflow.locations import location
-from prereqflow.store import bucket
+from prereqflow.store import bucket, version_files  # noqa: F401
 from prereqflow.store.publish import publish
 from tests.published import invented_draft, invented_graph
 

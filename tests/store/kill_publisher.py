@@ -10,6 +10,9 @@ import signal
 import sys
 from pathlib import Path
 
+import scipy.cluster.hierarchy  # noqa: F401 (loaded once, before the forks)
+
+import prereqflow.store.version_files  # noqa: F401
 from tests.published import publish_graph
 from tests.store.test_publish import SECOND
 
