@@ -159,9 +159,7 @@ class _Notes:
         counts = "select piece, course, term, left_out, count(*) from staged {} group by all order by all"
         for number, *row in work.run(counts.format(self.join)):
             self.pieces[number].rows.append(tuple(row))
-        choices = reading.choices | {"dates_decide": reading.dates_decide}
-        self.meanings["choices"] = {name: repr(choice) for name, choice in choices.items()}
-        self.meanings["columns"] = {repr(log.table.header): repr(log.roles.columns) for log in work.logs}
+        self.meanings["choices"] = {"all": value_digest(reading.choices, reading.dates_decide)}
         return reading
 
 

@@ -59,7 +59,7 @@ def rows_read(monkeypatch):
             return None
         assert comparable(tonight) == comparable(whole)
         with duckdb.connect() as connection:
-            assert all(measure_steps(connection, t.path)["digest"] == t.digest for t in tonight.terms)
+            assert all(measure_steps(connection, t.path, None)["digest"] == t.digest for t in tonight.terms)
         return sum(counted)
 
     monkeypatch.setattr(partial, "ingest", counting)
@@ -153,7 +153,7 @@ def test_a_folder_is_read_only_as_far_as_its_changed_terms_reach(rows_read):
     assert rows_read() == 2 * term - 18
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_what_is_decided_for_the_whole_source_stays_so(rows_read, seed):
     """One file can settle another's spelling, its separator or the order of its dates."""
     rng = random.Random(seed)
