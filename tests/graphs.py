@@ -59,8 +59,9 @@ def advised_graph():
         {"before": "d", "skill": "e", "verdict": "no carry-over"},
     ]
     exercises = [
-        {"exercise": "e0", "students": 100, "fit": 0.5},
-        {"exercise": "e1", "students": 100, "fit": 0.05, "suggested_skill": "c", "suggested_fit": 0.6},
+        {"exercise": "e0", "students": 100, "fit": 0.5, "tag_verdict": "fit"},
+        {"exercise": "e1", "students": 100, "fit": 0.05, "suggested_skill": "c", "suggested_fit": 0.6}
+        | {"flag": "mistagged", "tag_verdict": "mistagged"},
     ]
     return replace(
         graph,

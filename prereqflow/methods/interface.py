@@ -48,6 +48,14 @@ class Direction(StrEnum):
     SETTINGS = "settings"
 
 
+class TagVerdict(StrEnum):
+    FIT = "fit"
+    WRONG = "mistagged"
+    ALONE = "no other exercise on its skills"
+    FEW_STUDENTS = "too few students"
+    ONLY_ABILITY = "tags say no more than ability"
+
+
 @dataclass(frozen=True)
 class Claims:
     edges: Bools  # before the constraints are applied

@@ -12,8 +12,10 @@ from prereqflow.methods.decide.constraints import Constraints, NamedEdges, edge_
 from prereqflow.methods.published.fits import Fits, merge_twins
 from prereqflow.methods.route import Route, find_route
 from prereqflow.methods.students.carry_over import Estimates, carry_over
+from prereqflow.methods.students.levels import Levels, find_levels
 from prereqflow.methods.students.model import Standings, StudentModel, fit_students
 from prereqflow.methods.students.records import make_records
+from prereqflow.methods.students.regrouping import Regrouping, regroup
 from prereqflow.settings.methods import SearchSettings
 
 
@@ -94,6 +96,14 @@ class Study(Sample):
     @cached_property
     def standings(self) -> Standings:
         return self._fit(self.searched.standings.model)
+
+    @cached_property
+    def levels(self) -> Levels:
+        return find_levels(self.cohort, self.standings.model)
+
+    @cached_property
+    def regrouping(self) -> Regrouping:
+        return regroup(self.levels)
 
     @cached_property
     def scores(self) -> SkillScores:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from prereqflow.methods.interface import CheckResult
+from prereqflow.results import exercise_advice
 from prereqflow.results.advice_rows import advice_rows
 from prereqflow.results.explain import summarise_check
 from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, Taken
@@ -53,13 +54,14 @@ _FORMATS = {
         ],
         percent,
     ),
-    **dict.fromkeys(["fit", "suggested_fit"], "{:.2f}".format),
+    **dict.fromkeys(["fit", "suggested_fit", "discrimination"], "{:.2f}".format),
+    "gain": "{:.1%}".format,
     **dict.fromkeys(["students", "weak_students"], "{:,.0f}".format),
 }
 
 
 def advise(graph: Graph, lookup: Lookup) -> list[Answer]:
-    rows = advice_rows(graph, "wrong_order", "bottlenecks", "mistagged")
+    rows = advice_rows(graph, "wrong_order", "bottlenecks", *exercise_advice.VIEWS)
     return [
         Answer("trust", "Can I trust this?", _trust(graph, lookup), _confirmed(lookup)),
         Answer("order", "Is anything taught in the wrong order?", *_order(graph, rows["wrong_order"])),
@@ -69,7 +71,7 @@ def advise(graph: Graph, lookup: Lookup) -> list[Answer]:
             *_bottleneck(lookup, rows["bottlenecks"], bool(rows["links"])),
         ),
         *_pass_rates(graph),
-        Answer("tags", "Which exercises are mistagged?", *_tags(graph, rows["mistagged"])),
+        Answer("tags", "Which exercises are mistagged?", *_tags(rows)),
         Answer(
             "readiness",
             "Who is not ready for the next skill?",
@@ -247,28 +249,6 @@ def _pass_rates(graph: Graph) -> list[Answer]:
     ]
 
 
-def _tags(graph: Graph, rows: list[Row]) -> tuple[str, list[Listing]]:
-    exercises = graph.exercises
-    if exercises.empty:
-        return "This version does not judge exercises. The next run will.", []
-    judged, needs = (
-        int(exercises["fit"].count()),
-        "needs 30 to 50 students, and other exercises on its skills",
-    )
-    if not judged:
-        return f"Cannot tell: to be judged, an exercise {needs}.", []
-    said = f"None of the {count(judged, 'exercise')} judged clearly fits another skill better."
-    if rows:
-        said = f"Another skill fits better for {len(rows):,} of the {count(judged, 'exercise')} judged."
-        said += " Read each before you retag it."
-    if judged < len(exercises):
-        said += f" Not judged: {len(exercises) - judged:,}, since an exercise {needs}."
-    columns = {
-        "exercise": "Exercise",
-        "tags": "Tagged",
-        "fit": "Fit",
-        "suggested_skill": "Suggested",
-        "suggested_fit": "Fit then",
-        "students": "Students",
-    }
-    return said, [Listing("Exercises to look at", columns, rows)] if rows else []
+def _tags(rows: dict[str, list[Row]]) -> tuple[str, list[Listing]]:
+    said, listings = exercise_advice.answer(rows)
+    return said, [Listing(*listing) for listing in listings]

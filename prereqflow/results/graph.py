@@ -63,6 +63,11 @@ class Taken(StrEnum):
     WITHOUT = "without"
 
 
+class ExerciseFlag(StrEnum):
+    REVERSED = "strong students get it wrong"
+    MISTAGGED = "mistagged"
+
+
 class Finding(StrEnum):
     PREREQUISITES = "prerequisites found"
     NONE = "no prerequisites found"
@@ -140,6 +145,14 @@ SCHEMAS = {
         ("learning_rate", _REAL, "The log-odds that a student gains by each doubling of practice."),
         ("learning_rate_error", _REAL, "Its standard error. Both are null where the log cannot tell."),
         ("flag", _TEXT, "little gain from practice, or known at the start. Null unless the log shows it."),
+        ("merge_with", _TEXT, "A skill that is probably the same one."),
+        (
+            "merge_gain",
+            _REAL,
+            "The share of the two skills' log loss that merging saves on held-out students.",
+        ),
+        ("split", _FLAG, "True if it is probably two skills, and otherwise null."),
+        ("split_gain", _REAL, "The share of its log loss that splitting saves on held-out students."),
     ),
     "route": _schema(
         ("before", _TEXT, "The skill that students came from. That does not make it a prerequisite."),
@@ -158,8 +171,13 @@ SCHEMAS = {
             "How its scores correlate with other work on its skills. Null where that cannot be told.",
         ),
         ("suggested_skill", _TEXT, "A skill that its tags probably lack. Null where they fit."),
-        ("suggested_fit", _REAL, "Its fit under the best tags that include that skill."),
+        ("suggested_fit", _REAL, "How its scores correlate with work on that skill."),
         ("ease", _REAL, "The log-odds that an average student is right. Null without an order."),
+        ("discrimination", _REAL, "How steeply it follows other work: typically 1. Null if too rough."),
+        ("discrimination_error", _REAL, "Its standard error."),
+        ("flag", _TEXT, "strong students get it wrong, or mistagged. Null is not a clean bill."),
+        ("tag_verdict", _TEXT, "fit, mistagged, or the reason why the log cannot tell."),
+        ("split_from", _TEXT, "A skill to split, if the exercise is in its smaller part."),
     ),
     "curves": _schema(
         ("skill", _TEXT, "The skill's name."),

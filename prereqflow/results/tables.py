@@ -16,8 +16,8 @@ from prereqflow.methods.published.csps import search_csps, skill_covariance
 from prereqflow.methods.published.eps import search_eps
 from prereqflow.methods.students.learning import learning_rates, observed_curves
 from prereqflow.methods.students.summary import exercise_ease, skill_ease, weak_shares
-from prereqflow.methods.students.tagging import judge_tags
 from prereqflow.methods.study import Study
+from prereqflow.results.exercises import exercise_columns, regrouping_columns
 from prereqflow.results.graph import MIN_STUDENTS_SHOWN, SCHEMAS, Evidence, Verdict, empty_table
 from prereqflow.results.selection import Selection
 from prereqflow.results.verdicts import link_verdicts
@@ -126,27 +126,25 @@ def skill_table(study: Study, claims: Claims, well_measured: Bools) -> pd.DataFr
         "responses": responses.astype(int),
         **{name: np.where(students < MIN_STUDENTS_SHOWN, np.nan, values) for name, values in figures.items()},
         "well_measured": well_measured,
+        **regrouping_columns(study),
         "flag": np.full(cohort.n_skills, None),  # `complete_curves` sets it
     }
     return _table("skills", columns, keys=1)
 
 
 def exercise_table(study: Study) -> pd.DataFrame:
-    cohort = study.cohort
-    merged, group = study.merged
-    tagging, students = judge_tags(merged), np.bincount(cohort.exercise)
-    # Of skills that are tagged on the same exercises, the first by name stands for all.
-    names = [*pd.Series(cohort.skills).groupby(group).min(), None]
+    cohort, students = study.cohort, np.bincount(study.cohort.exercise)
     figures = {
         "mean_score": np.bincount(cohort.exercise, cohort.score) / students,
-        "fit": tagging.fit,
-        "suggested_fit": tagging.suggested_fit,
         "ease": exercise_ease(study.standings) if study.route else np.nan,
     }
     columns = {
         "exercise": np.array(cohort.exercises, dtype=object),
         "students": students,
-        "suggested_skill": np.array(names, dtype=object)[tagging.suggested],
+        **{
+            name: np.where(students < MIN_STUDENTS_SHOWN, np.array(None) if x.dtype == object else np.nan, x)
+            for name, x in exercise_columns(study).items()
+        },
         **{name: np.where(students < MIN_STUDENTS_SHOWN, np.nan, values) for name, values in figures.items()},
     }
     return _table("exercises", columns, keys=1)

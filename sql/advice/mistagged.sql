@@ -1,4 +1,4 @@
--- One row per exercise that another skill fits better than its tags do. Nothing is retagged.
+-- One row per exercise whose scores or neighbours point to another skill. Nothing is retagged.
 create or replace view advice_mistagged as
 select
     x.course,
@@ -24,5 +24,5 @@ comment on column advice_mistagged.exercise is 'The name of the exercise.';
 comment on column advice_mistagged.tags is 'Its skills in the Q-matrix.';
 comment on column advice_mistagged.fit is 'How its scores correlate with other work on those skills.';
 comment on column advice_mistagged.suggested_skill is 'A skill that its tags probably lack.';
-comment on column advice_mistagged.suggested_fit is 'Its fit under the best tags that include that skill.';
+comment on column advice_mistagged.suggested_fit is 'How its scores correlate with work on that skill.';
 comment on column advice_mistagged.students is 'Students with a response on it.';

@@ -58,13 +58,17 @@ def test_sql_gives_the_same_rows(advised, command, catalog):
 def test_without_evidence_each_answer_says_what_would_help(tmp_path, command):
     graph = with_suggestive(complete_graph([("a", "b")]), "a", "b")
     publish_graph(
-        tmp_path, replace(graph, exercises=advised_graph().exercises.assign(fit=None, suggested_skill=None))
+        tmp_path,
+        replace(
+            graph,
+            exercises=advised_graph().exercises.assign(tag_verdict="too few students", suggested_skill=None),
+        ),
     )
     said = answers(command, tmp_path)
     assert "not checked" in said["trust"]["answer"]
     assert "with a time or a position" in said["order"]["answer"]
     assert "More students" in said["bottleneck"]["answer"]
-    assert "50 students" in said["tags"]["answer"]
+    assert "Cannot tell: too few students" in said["tags"]["answer"]
     assert not any(answer["listings"] for answer in said.values())
 
 

@@ -64,3 +64,22 @@ def shows_none(correlation: Any, error: Any) -> Any:
     return (correlation + SIGNIFICANT * error <= TYPICAL_CARRY_OVER) & (
         DETECTABLE * error <= TYPICAL_CARRY_OVER
     )
+
+
+# Exercises and their tags
+WRONG_KEY = 2.0  # standard errors of discrimination below 0, which is itself far below a sound exercise
+LARGEST_DISCRIMINATION_ERROR = 0.5  # with more, a typical exercise's key, reversed, would probably be missed
+MISTAGGED = 0.75  # the chance from which tags are called wrong, so that nine flags in ten are right
+# The share of exercises that are mistagged is learned. No course is flawless, and past the upper bound it is
+# the skills that are wrong.
+MISTAGGED_BOUNDS = 0.01, 0.2
+STRAY_TAGS = 0.2  # their share when windows are weighed; with less, the widest would explain mistakes away
+FAIR_CHANCE = 0.5  # of flagging a wrong tag, from which tags that were not flagged are said to fit
+LEAST_TO_JUDGE = 20  # students; the work around an exercise with fewer may be one teacher's whim
+MOST_TO_JUDGE = 200  # students' worth; more would sharpen the model's misfit faster than its evidence
+TELLING_TAGS = 0.002  # nats a response beyond ability; with less, that many students give under half a nat
+GATES_PREDICT_BETTER = 0.01  # of the log loss; a second rate for each exercise gains about a tenth of that
+
+# Skills to merge
+TO_MERGE = 0.05  # the prior share of skills that are half of another
+MIXED = 0.5  # of what two random halves would be, from which two skills count as wholly mixed in the work

@@ -1,0 +1,170 @@
+"""Skills to merge and skills to split.
+
+Both ask whether two groups of exercises share one standing. The gain is the log-likelihood of the work
+on the two, given the student's other work, with their standings correlated at 1 against 0. Each quarter of
+the students is held out in turn: the others choose the partner or the cut, and it supplies the gain.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from prereqflow.methods.cohort import Bools, Cohort, Floats, Ints
+from prereqflow.methods.decide import thresholds
+from prereqflow.methods.students.levels import PRECISION, PULL, Levels, log_losses
+from prereqflow.methods.students.neighbours import windows
+
+_FOLDS, _CUTS, _STEPS = 4, 8, 20
+_CORRELATIONS = np.array([0, 0.5, 1])[:, None]
+_APART, _HALFWAY, _ONE = range(3)
+
+
+@dataclass(frozen=True)
+class Regrouping:
+    """By skill. A gain is a share of the log loss on the skills' responses, and NaN without a suggestion."""
+
+    merge_with: Ints  # or -1
+    merge_gain: Floats
+    split_gain: Floats
+    split_from: Ints  # by exercise: the skill whose smaller part it is in, or -1
+
+
+class _Work(NamedTuple):
+    """Some students' work on one group of exercises each."""
+
+    sites: Floats  # (n, 2)
+    skill: Ints
+
+
+def regroup(levels: Levels) -> Regrouping:
+    cohort = levels.cohort
+    losses = np.bincount(cohort.exercise, log_losses(cohort.score, levels.beliefs.chance)) @ cohort.tags
+    partner, merge_gain = _merges(levels)
+    split_from, split_gain = _splits(levels)
+    return Regrouping(partner, merge_gain / (losses + losses[partner]), split_gain / losses, split_from)
+
+
+def _merges(levels: Levels) -> tuple[Ints, Floats]:
+    cohort, sites, size = levels.cohort, levels.beliefs.by_pair, levels.cohort.n_skills
+    skill, student = cohort.practice.indices, _students(levels)
+    prior = _merge_prior(cohort)
+    # The choice needs the gain of every pair, and takes it to second order.
+    variance = levels.variances[skill]
+    slope = levels.by_skill(levels.standings() / np.sqrt(variance))
+    curvature = levels.by_skill(1 - 1 / (1 + variance * sites[:, PRECISION]))
+    by_fold = [
+        (x.T @ x - y.T @ y / 2).toarray()
+        for x, y in ((slope[f::_FOLDS], curvature[f::_FOLDS]) for f in range(_FOLDS))
+    ]
+    promise = prior + sum(by_fold)
+    partner, without = promise.argmax(axis=1), np.array([(promise - x).argmax(axis=1) for x in by_fold])
+    place = levels.by_skill(np.arange(1.0, len(skill) + 1))[student, partner[skill]].astype(int) - 1
+    a = np.flatnonzero((place >= 0) & (without[student % _FOLDS, skill] == partner[skill]))
+    first, second = _Work(sites[a], skill[a]), _Work(sites[place[a]], skill[place[a]])
+    fits = _log_likelihoods(levels, student[a], first, second, (first, second))
+    apart, halfway, one = (np.bincount(skill[a], x, size) for x in fits)
+    found = (one - apart + prior[np.arange(size), partner] > 0) & (one > np.maximum(apart, halfway))
+    return np.where(found, partner, -1), np.where(found, one - apart, np.nan)
+
+
+def _merge_prior(cohort: Cohort) -> Floats:
+    """(K, K) log-odds. Halves of one skill are mixed in the work. The fewer pairs are, the more that says."""
+    around = windows(cohort, (3,))[0].sign() @ cohort.tags
+    together = (around.T @ around).toarray() - np.diag(around.sum(axis=0))
+    own = np.sqrt(together.diagonal() + 1)
+    mixed = np.minimum(together / np.outer(own, own), thresholds.MIXED)
+    apart = (cohort.tags.T @ cohort.tags).toarray() == 0
+    as_mixed = apart.sum() - np.searchsorted(np.sort(mixed[apart]), mixed)
+    return np.where(apart, np.log(thresholds.TO_MERGE * cohort.n_skills / as_mixed.clip(1)), -np.inf)
+
+
+def _splits(levels: Levels) -> tuple[Ints, Floats]:
+    """Cuts come from the order of work, which no score affects, and from what the scores leave over."""
+    cohort, cells, size = levels.cohort, levels.cells, levels.cohort.n_skills
+    exercise, skill = cohort.tags.nonzero()
+    split_from, best = np.full(cohort.n_exercises, -1), np.full(size, np.nan)
+    if len(skill) == size:
+        return split_from, best
+    node = np.searchsorted(exercise * size + skill, cohort.exercise[levels.cell] * size + cells.tag)
+    pair_skill, student, whole = cohort.practice.indices, _students(levels), levels.beliefs.by_pair
+    fold, weight = student % _FOLDS, np.bincount(node, minlength=len(skill))
+
+    def gains(cut: Bools) -> Floats:
+        """(K, folds, correlations)."""
+        part = np.column_stack([np.bincount(cells.pair, x * cut[node]) for x in levels.beliefs.sites.T])
+        p = np.flatnonzero(np.minimum(part, whole - part)[:, PRECISION] > 1e-6)
+        a, b, both = (_Work(x[p], pair_skill[p]) for x in (part, whole - part, whole))
+        fits, code = _log_likelihoods(levels, student[p], a, b, (both,)), pair_skill[p] * _FOLDS + fold[p]
+        sums = [np.bincount(code, x, size * _FOLDS) for x in fits - fits[_ONE]]
+        return np.transpose(sums).reshape(size, _FOLDS, -1)
+
+    residual = sparse.csr_array(
+        (
+            (cohort.score - levels.beliefs.chance)[levels.cell] * (weight[node] >= thresholds.LEAST_TO_JUDGE),
+            (cells.pair, node),
+        )
+    )
+    training = fold[:, None] != np.arange(_FOLDS + 1)  # The last cut is by all students.
+    cuts, own = _start(len(skill), _FOLDS + 1), residual.power(2).T @ training
+    for _ in range(_STEPS):
+        cuts = _centred(
+            residual.T @ (training * (residual @ cuts)) - (own - np.sqrt(own)) * cuts, skill, weight
+        )
+    proposals = [(cuts[:, -1] > 0, sum(gains(cuts[:, f] > 0)[:, f] for f in range(_FOLDS)))]
+    if cohort.ordered:
+        # Random values, averaged among neighbours, level out within each set that students work on together.
+        around = windows(cohort, (12,))[0][:, exercise].tocoo()
+        group = np.unique(around.row.astype(np.int64) * size + skill[around.col], return_inverse=True)[1]
+        around, cuts = sparse.csr_array((np.ones(len(group)), (group, around.col))), _start(len(skill), _CUTS)
+        to_groups, to_nodes = (sparse.diags_array(1 / x.sum(axis=1)) @ x for x in (around, around.T))
+        for _ in range(_STEPS):
+            cuts = _centred(to_nodes @ (to_groups @ cuts), skill, weight)
+        each = np.stack([gains(cut > 0) for cut in cuts.T], axis=2)
+        apart = each[..., _APART].sum(axis=1, keepdims=True)
+        chosen = (apart - each[..., _APART]).argmax(axis=2)[..., None, None]
+        held_out = np.take_along_axis(each, chosen, 2).sum(axis=(1, 2))
+        proposals.append((cuts[np.arange(len(skill)), apart[:, 0].argmax(axis=1)[skill]] > 0, held_out))
+    for cut, (apart, halfway, _) in ((cut, fits.T) for cut, fits in proposals):
+        found = (apart > np.fmax(best, thresholds.DECISIVE)) & (apart > halfway)
+        smaller = cut == (2 * np.bincount(skill, cut) < np.bincount(skill))[skill]
+        split_from[np.isin(split_from, np.flatnonzero(found))], best[found] = -1, apart[found]
+        split_from[exercise[found[skill] & smaller]] = skill[found[skill] & smaller]
+    return split_from, best
+
+
+def _log_likelihoods(levels: Levels, student: Ints, a: _Work, b: _Work, unheard: tuple[_Work, ...]) -> Floats:
+    """(correlations, n) of the two groups' sites, with ability judged without the `unheard` work."""
+    precision, pull = levels.beliefs.by_student[student].T
+    for sites, skill in unheard:
+        heard = levels.loadings[skill] / (1 + levels.variances[skill] * sites[:, PRECISION])
+        precision = precision - heard * levels.loadings[skill] * sites[:, PRECISION]
+        pull = pull - heard * sites[:, PULL]
+    (x, xx), (y, yy) = (
+        (
+            sites[:, PULL] / sites[:, PRECISION] - levels.loadings[skill] * pull / precision,
+            1 / sites[:, PRECISION] + levels.loadings[skill] ** 2 / precision + levels.variances[skill],
+        )
+        for sites, skill in (a, b)
+    )
+    xy = levels.loadings[a.skill] * levels.loadings[b.skill] / precision
+    xy = xy + _CORRELATIONS * np.sqrt(levels.variances[a.skill] * levels.variances[b.skill])
+    determinant = xx * yy - xy**2
+    return -(np.log(determinant) + (x**2 * yy - 2 * x * y * xy + y**2 * xx) / determinant) / 2
+
+
+def _students(levels: Levels) -> Ints:
+    """By pair."""
+    return np.arange(levels.cohort.n_students).repeat(np.diff(levels.cohort.practice.indptr))
+
+
+def _start(size: int, cuts: int) -> Floats:
+    return np.random.default_rng(0).normal(size=(size, cuts))
+
+
+def _centred(values: Floats, skill: Ints, weight: Ints) -> Floats:
+    """Each skill's rows, to a mean of 0 and a variance of 1."""
+    mean = sparse.csr_array((weight / np.bincount(skill, weight)[skill], (skill, np.arange(len(skill)))))
+    values = values - (mean @ values)[skill]
+    return values / np.sqrt(mean @ values**2 + 1e-200)[skill]

@@ -1,0 +1,45 @@
+-- One row per skill to split, and per pair of skills to merge. Nothing is retagged.
+create or replace view advice_regrouping as
+with merges as (
+    select
+        course,
+        term,
+        version,
+        least(skill, merge_with) as skill,
+        'merge with ' || greatest(skill, merge_with) as suggestion,
+        max(merge_gain) as gain
+    from graph_rows('skills')
+    where merge_with is not null
+    group by all
+),
+
+splits as (
+    select
+        s.course,
+        s.term,
+        s.version,
+        s.skill,
+        concat(
+            'split off ',
+            array_to_string(list(x.exercise order by x.students desc, x.exercise)[:3], ', '),
+            if(count(*) > 3, ' and ' || count(*) - 3 || ' more', '')
+        ) as suggestion,
+        s.split_gain as gain
+    from graph_rows('skills') as s
+    inner join graph_rows('exercises') as x
+        on s.course = x.course and s.term is not distinct from x.term and s.skill = x.split_from
+    where s.split
+    group by all
+)
+
+select * from merges
+union all
+select * from splits
+order by course asc, term asc, gain desc, skill asc, suggestion asc;
+
+comment on column advice_regrouping.course is 'The name of the course.';
+comment on column advice_regrouping.term is 'The name of the term, or null for the graph over all terms.';
+comment on column advice_regrouping.version is 'The current version of that graph.';
+comment on column advice_regrouping.skill is 'The name of the skill.';
+comment on column advice_regrouping.suggestion is 'The skill to merge it with, or the exercises to split off.';
+comment on column advice_regrouping.gain is 'The share of the log loss that this saves on held-out students.';
