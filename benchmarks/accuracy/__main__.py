@@ -28,6 +28,7 @@ from benchmarks.real_logs import PUBLIC_DATA
 SECTIONS = {
     "real": ordered.real,
     "replays": ordered.replays,
+    "errors": ordered.errors,
     "maps": maps.maps,
     "mistagged": advice.mistagged,
     "readiness": advice.readiness,

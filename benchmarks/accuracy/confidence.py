@@ -1,4 +1,4 @@
-"""How often the edges of the courses scored so far are true, by grade and by confidence."""
+"""Stated against observed confidence, for the edges of the sections that ran before."""
 
 from collections.abc import Iterator
 
@@ -6,42 +6,28 @@ import pandas as pd
 
 from benchmarks.accuracy.plan import Plan, table
 
-_BINS = (0, 0.05, 0.2, 0.5, 0.7, 0.9, 1)
+_BINS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.01)
 
 
 def confidence(plan: Plan) -> Iterator[str]:
     if not plan.scored:
-        yield "Name the section `families` or `replays` before `confidence`."
+        yield "Name the section `real`, `replays` or `families` before `confidence`."
         return
-    courses = pd.concat(plan.scored)
-    edges = pd.DataFrame(
-        [edge for course in courses["grade_claims"] for edge in course], columns=["grade", "true"]
+    courses = pd.concat(plan.scored)[["source", "edge_claims"]].explode("edge_claims").dropna()
+    edges = pd.DataFrame(courses["edge_claims"].tolist(), columns=["grade", "confidence", "true"])
+    edges = edges.assign(
+        source=courses["source"].to_numpy(), band=pd.cut(edges["confidence"], _BINS, right=False)
     )
-    groups = {**dict(list(edges.groupby("grade"))), "all": edges}
+    shares = (
+        edges.groupby(["source", "band"])["true"].agg(lambda x: f"{x.mean():.0%} of {len(x):,}").unstack()
+    )
     yield table(
-        f"Published edges that are true, directly or by a path, in {len(courses)} courses:",
-        ["Grade", "Edges", "True", "Target"],
-        (
-            [grade, len(x), f"{x['true'].mean():.1%}", "90%" if grade == "all" else "75%"]
-            for grade, x in groups.items()
-        ),
+        "Edges that are true, directly or by a path, by their stated confidence:",
+        ["Edges from", *(f"{band.left:.0%} to {min(band.right, 1):.0%}" for band in shares)],
+        shares.reset_index().to_numpy(),
     )
-    yield _calibration("Confidence of every ordered pair:", courses["pair_claims"])
-
-
-def _calibration(title: str, claims: pd.Series) -> str:
-    frame = pd.DataFrame([claim for cohort in claims for claim in cohort], columns=["confidence", "true"])
-    bins = frame.groupby(pd.cut(frame["confidence"], _BINS, include_lowest=True), observed=True)
-    return table(
-        title,
-        ["Confidence", "Count", "Mean confidence", "Share true"],
-        (
-            [
-                f"{max(span.left, 0):g} to {span.right:g}",
-                len(group),
-                group["confidence"].mean(),
-                group["true"].mean(),
-            ]
-            for span, group in bins
-        ),
+    yield table(
+        "And by their grade:",
+        ["Grade", "Edges", "True"],
+        ([grade, len(x), f"{x['true'].mean():.1%}"] for grade, x in edges.groupby("grade")),
     )

@@ -128,19 +128,15 @@ def strong_edges(graph: Graph) -> set[tuple[str, str]]:
 
 def score_default(graph: Graph, reference: pd.DataFrame) -> Record:
     """The usual scores, and what only the default method has: grades, confidence and a finding."""
-    true, strong, pairs = closure(edge_set(reference)), strong_edges(graph), graph.pairs
-    forward = zip(pairs["skill_a"], pairs["skill_b"], pairs["confidence"], strict=True)
-    backward = zip(pairs["skill_b"], pairs["skill_a"], pairs["reverse_confidence"], strict=True)
+    true, strong = closure(edge_set(reference)), strong_edges(graph)
+    edges = graph.edges[[*_EDGE, "evidence", "confidence"]].to_numpy()
     return asdict(evaluate_graph(graph, reference)) | {
         "method": "default",
         "strong": len(strong),
         "strong_true": len(strong & true),
-        "grade_claims": [
-            (grade, (a, b) in true) for a, b, grade in graph.edges[[*_EDGE, "evidence"]].to_numpy()
-        ],
+        "edge_claims": [(grade, confidence, (a, b) in true) for a, b, grade, confidence in edges],
         "backwards": sum((b, a) in true for a, b in edge_set(graph.edges)),
         "check": graph.check["result"],
         "true": len(edge_set(graph.edges) & true),
         "finding": graph.finding,
-        "pair_claims": [(chance, (a, b) in true) for a, b, chance in (*forward, *backward)],
     }

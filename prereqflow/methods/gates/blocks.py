@@ -17,8 +17,10 @@ from prereqflow.methods.study import Sample
 
 # A student who met a smaller share of the skills than this, of what the usual student met, only passed by.
 _LEAST_STAY = 0.25
+# The model holds every skill for every student. Where they met a smaller share, carry-over does the work.
+_LEAST_COVER = 0.4
 # Past this many effective students a skill, more sharpen the model's misfit faster than its evidence.
-_MOST_STUDENTS = 400
+_MOST_STUDENTS = 300
 # One more answer on a skill alone settles about this share of the doubt that is left about it.
 _ANSWER_WORTH = 0.25
 # Students times skills, on which the model's fit is judged before anything is searched.
@@ -69,10 +71,13 @@ def search_blocks(study: Sample) -> Iterator[Block]:
     labels = connected_components(~study.thin[np.ix_(first, first)], directed=False)[1]
     for label in np.argsort(-np.bincount(labels), kind="stable"):
         wanted = labels == label
-        # With one exercise a skill, having the skill cannot be told from being right on that exercise.
-        if wanted.sum() < 2 or np.median(merged.q[:, wanted].sum(axis=0)) <= 1:
-            continue
+        if wanted.sum() < 2:
+            return
         students = staying(merged, wanted)
+        cover = merged.practice[students][:, wanted].nnz / (students.sum() * wanted.sum() + 1)
+        # With one exercise a skill, having the skill cannot be told from being right on that exercise.
+        if np.median(merged.q[:, wanted].sum(axis=0)) <= 1 or (study.route and cover < _LEAST_COVER):
+            continue
         sample = merged.part(students & (students.cumsum() <= _SAMPLE / wanted.sum()), wanted)[0]
         block = Block(np.flatnonzero(wanted), _by_degrees(_without_edges(sample, shared=True)), None)
         if block.fit:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prereqflow.methods.cohort import Bools, Floats
-from prereqflow.methods.gates.network import DESIGN, Network, Singles, logit, sigmoid, updated
+from prereqflow.methods.gates.network import DESIGN, Network, Singles, lift_of, logit, sigmoid, updated
 
 _NEWTON_STEPS = 3
 Parents = frozenset[int]
@@ -28,7 +28,7 @@ class Move(NamedTuple):
 def other_parents(network: Network, skill: int, sets: list[Parents], reach: Bools) -> list[Move]:
     """A move for each set. The first must be the present one."""
     gates, has = network.gates, _without(network, skill, reach)
-    lift = np.expm1(network.seen[skill])
+    lift = lift_of(network.seen[skill])
     ability = network.ability / (1 + network.chance[skill] * lift)
     passed = np.array(
         [np.broadcast_to(gates.gate([has(k) for k in sorted(one)]), lift.shape) for one in sets]
@@ -63,7 +63,7 @@ def turned(network: Network, a: int, b: int, reach: Bools) -> list[Move]:
     first_gate, second_gate = (
         stacked([gates.gate([forward[k] for k in one]) for one in sets]) for sets in (above, beside)
     )
-    first_odds, second_lift = np.exp([seen[k] for k in firsts]), np.expm1([seen[k] for k in seconds])
+    first_odds, second_lift = np.exp([seen[k] for k in firsts]), lift_of(np.array([seen[k] for k in seconds]))
 
     def joint(ready: Singles) -> tuple[Singles, Singles, Singles]:
         chance, lift = ready[:, 0, :, None] * first_gate, ready[:, 1, :, None] * second_lift

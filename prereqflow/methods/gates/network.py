@@ -116,7 +116,7 @@ class Network:
 
     def message(self, parent: int, skill: int, seen: Singles) -> Singles:
         """What the evidence on a skill says of one of its prerequisites."""
-        lift = self.ready(skill) * np.expm1(seen.clip(-SURE, SURE))
+        lift = self.ready(skill) * lift_of(seen.clip(-SURE, SURE))
         others = [
             self.forward.get((k, skill), np.full(1, 0.5, np.float32))
             for k in self.gates.parents(skill)
@@ -147,11 +147,11 @@ class Network:
         for skill in order:
             gate = gates.gate([self.forward[parent, skill] for parent in gates.parents(skill)])
             chance = self.chance[skill] = (self.ready(skill) * gate).clip(_RAREST, 1 - _RAREST)
-            log_likelihood += np.log1p(chance * np.expm1(self.seen[skill]))
+            log_likelihood += np.log(1 + chance * lift_of(self.seen[skill]))
             for child in gates.children(skill):
                 backward = self.backward[skill, child]
                 forward = self.forward[skill, child] = updated(chance, self.seen[skill] - backward)
-                log_likelihood -= np.log1p(forward * np.expm1(backward))
+                log_likelihood -= np.log(1 + forward * lift_of(backward))
         self.log_likelihoods = logsumexp(self._log_prior + log_likelihood, axis=0)
         self.ability = np.exp(self._log_prior + log_likelihood - self.log_likelihoods)
 
@@ -171,6 +171,11 @@ class Network:
             pull = by_leak.sum() - np.log(gates.leak / _FIRST_LEAK) / _LEAK_DEVIATION**2
             step = np.clip(pull / (by_leak @ by_leak + _LEAK_DEVIATION**-2), -0.3, 0.3)
             gates.leak, gates.slope = min(gates.leak * math.exp(step), _MOST_LEAK), gates.skills[:, 1].mean()
+
+
+def lift_of(log_odds: Singles) -> Singles:
+    """What having a skill adds to the likelihood. NumPy's `expm1` and `log1p` take several times as long."""
+    return np.exp(log_odds) - 1
 
 
 def updated(chance: Singles, log_odds: Singles) -> Singles:

@@ -74,7 +74,7 @@ class Responses:
         adds = (1 - rates.blend) * every[response] / has + (rates.blend / self._tags)[response]
         adds *= (high - low)[response]
         without, own = right[response] - has * adds, score[response]
-        said = own * np.log1p(adds / without) + (1 - own) * np.log1p(-adds / (1 - without))
+        said = own * np.log(1 + adds / without) + (1 - own) * np.log(1 - adds / (1 - without))
         self.messages += _DAMPING * ((rates.trials[exercise] * self._heard)[response] * said - self.messages)
         if not self._learning:
             return

@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from prereqflow.methods.cohort import Floats, Ints
-from prereqflow.methods.gates.network import ABILITY, LOG_PRIOR, Network, Singles, sigmoid
+from prereqflow.methods.gates.network import ABILITY, LOG_PRIOR, Network, Singles, lift_of, sigmoid
 
 _APTITUDE, _WEIGHTS = (x.astype(np.float32) for x in np.polynomial.hermite_e.hermegauss(5))
 # (3, abilities x aptitudes): what ease, slope and loading multiply.
@@ -29,10 +29,10 @@ class Topics:
 
     def log_likelihoods(self, said: Singles) -> tuple[Floats, Floats]:
         """Each student's, from the evidence on each skill, (K, D); and their sum's slopes in `skills`."""
-        chance, lift = sigmoid(self.skills.astype(np.float32) @ _DESIGN), np.expm1(said)
+        chance, lift = sigmoid(self.skills.astype(np.float32) @ _DESIGN), lift_of(said)
         by_ability, aptitudes = LOG_PRIOR + np.zeros(said.shape[1], np.float32), []
         for topic in range(self.topic.max() + 1):
-            total = sum(np.log1p(np.outer(chance[k], lift[k])) for k in np.flatnonzero(self.topic == topic))
+            total = sum(np.log(1 + np.outer(chance[k], lift[k])) for k in np.flatnonzero(self.topic == topic))
             total = np.reshape(total, (len(ABILITY), len(_APTITUDE), -1))
             highest = total.max(axis=1, keepdims=True)
             weights = np.exp(total - highest) * (_WEIGHTS / _WEIGHTS.sum())[:, None]

@@ -1,22 +1,15 @@
 """The whole method on planted graphs, on cohorts with no prerequisites, and on odd data."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
-from prereqflow.methods.decide.check import Trial, check
+from benchmarks.accuracy.families import reversed_check
 from prereqflow.methods.gates import search
-from prereqflow.methods.gates.blocks import search_blocks
-from prereqflow.methods.gates.network import Gates, Network
-from prereqflow.methods.gates.responses import Responses
-from prereqflow.methods.study import Study
 from prereqflow.results.evaluate import evaluate
-from prereqflow.settings.methods import SearchSettings
 from prereqflow.simulate import simulate
-from tests.methods.cohorts import cohort_of, graph_of, pair
+from tests.methods.cohorts import graph_of, pair
 from tests.methods.gates.cohorts import NAMES, answers, gated, names
 
 EDGES = ("ab", "ac", "bd", "ed")
@@ -69,12 +62,8 @@ def test_the_leak_is_learned_and_a_wide_one_is_never_strong(leak):
 
 
 def test_a_reversed_graph_fails_the_check():
-    study = Study(cohort_of(*FRAMES), SearchSettings(), fits=None)
-    [block] = search_blocks(study.searched)
-    edges = block.test.network.gates.edges.T
-    network = Network(Responses(block.test.network.responses.cohort), Gates.first(edges))
-    block = replace(block, test=replace(block.test, network=network.settle(20, fit=True, shared=True)))
-    assert check(study, Trial(edges, edges & False, [block]))["result"] == "failed"
+    [figures] = reversed_check("single-skill", 0, skills=8, exercises=64, density=0.6)
+    assert figures["result"] == "failed"
 
 
 def test_every_block_keeps_its_diagnostics():
