@@ -55,7 +55,7 @@ def _rows(plan: Plan) -> list[Row]:
     def replays(of: str) -> list[Row]:
         return [
             Row(name, [partial(_replay, plan.data / log, x, planting) for x in plan.some_seeds(one_in=3)])
-            for name, (log, planting, _) in REPLAYS.items()
+            for name, (log, _, planting, _) in REPLAYS.items()
             if log == of
         ]
 
