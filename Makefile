@@ -2,13 +2,16 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint types constraints
+.PHONY: demo test quick lint types constraints
 
 demo: $(READY)
 	@$(BIN)/prereqflow demo
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist loadfile
+
+quick: $(READY)
+	$(BIN)/pytest -n 2 --dist loadfile tests/methods tests/simulate
 
 lint: $(READY) types
 	$(BIN)/ruff check .

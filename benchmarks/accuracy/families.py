@@ -54,7 +54,8 @@ def families(plan: Plan) -> Iterator[str]:
         .to_numpy(),
     )
     checks = plan.run(reversed_check, [DEFAULT_FAMILY], plan.seeds)
-    yield f"With every gate reversed, the check passed {(checks['result'] == 'passed').sum()} times in {len(checks)}."
+    passed = (checks["result"] == "passed").sum()
+    yield f"With every gate reversed, the check passed {passed} times in {len(checks)}."
 
 
 def reversed_check(family: str, seed: int, **shape: Any) -> list[Record]:

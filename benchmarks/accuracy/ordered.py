@@ -114,7 +114,7 @@ def errors(plan: Plan) -> Iterator[str]:
     names = ["Marks", *(("Junyi, 2,000 students", "ASSISTments") if plan.data.is_dir() else ())]
     results = plan.run(_null_pairs, [plan.data], names, plan.some_seeds(one_in=2))
     yield table(
-        "Published carry-over over its error, with nothing planted (target: 0.85 to 1.15; under 0.3%; at most 1):",
+        "Carry-over over its error, with nothing planted (target: 0.85 to 1.15; under 0.3%; at most 1):",
         ["Log", "Pairs", "Mean", "Deviation", "Past 3.5", "Largest value"],
         (
             [

@@ -145,7 +145,7 @@ def test_the_limit_on_prerequisites_holds():
 
 
 def test_a_search_that_has_not_converged_claims_less(monkeypatch):
-    monkeypatch.setattr(search, "_OPENING_GAPS", (1.5,))
+    monkeypatch.setattr(search, "_OPENING_GAPS", (0.7,))
     graph = graph_of(*simulate("single-skill", seed=0)[:2], search={"mastery": {"max_rounds": 1}})
     assert not graph.diagnostics["search"]["converged"] and graph.warnings
     assert names(graph) and not names(graph, "strong")
