@@ -15,16 +15,15 @@ from prereqflow.settings.root import Settings
 INTRODUCTION = """\
 # Settings
 
-Settings come from a TOML file, from `PREREQFLOW_*` variables and from flags; the later of these wins. An
+Settings come from a TOML file. A `PREREQFLOW_*` variable overrides the file, and a flag overrides both. An
 unknown key or variable is an error. `prereqflow init` writes a first file, and
 [deploy/prereqflow.toml](../deploy/prereqflow.toml) is a fuller one.
 
 - In the file, keys and choices may be in any letter case.
 - The file is `--config`, else `PREREQFLOW_CONFIG`, else `prereqflow.toml` in the current folder.
-- A relative path starts at the file. In a flag, or a variable for a top-level key, it starts at the current
-  folder.
-- In a variable, `__` steps into a section, and lists and tables are JSON:
-  `PREREQFLOW_CHECKS__MIN_STUDENTS=50`.
+- A relative path in the file starts at the file's folder. One in a flag, or in a variable such as
+  `PREREQFLOW_OUT`, starts at the current folder.
+- `PREREQFLOW_CHECKS__MIN_STUDENTS=50` sets `min_students` under `[checks]`. Write a list or table as JSON.
 - Logs named on the command line replace the sources. If the file has one source, they are read with its keys.
 
 `python docs/settings_reference.py > docs/settings.md` writes this page from the code.

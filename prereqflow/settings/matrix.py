@@ -12,9 +12,11 @@ Skill = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 class MatrixSettings(Section):
     grain: Literal["problem_skills", "problem", "problem_view"] = "problem_skills"
-    """What an exercise is: the steps of a problem that share a skill set, a problem, or one view of it."""
+    """What counts as one exercise: those steps of a problem that need the same skills, a whole problem,
+    or each view of a problem."""
     score: Literal["first_attempt", "all_correct", "penalised"] = "first_attempt"
-    """The share of steps right at the first attempt; 1 only if all are; or right / (right + incorrects)."""
+    """How an exercise is scored. `first_attempt` is the share of its steps that were right at once.
+    `all_correct` is 1 if they all were, else 0. `penalised` is right / (right + incorrect attempts)."""
     repeats: Literal["mean", "first", "last", "best"] = "mean"
     """Which attempts count when a student meets a problem more than once."""
     min_students_per_exercise: PositiveInt = 10
@@ -28,11 +30,12 @@ class MatrixSettings(Section):
     min_exercises_per_skill: PositiveInt = 1
     """A skill with fewer exercises is left out."""
     skill_pattern: str | None = None
-    """A regular expression whose one group takes a skill's name from a tag. Other tags are dropped."""
+    """A regular expression that finds the skill's name in a longer tag, such as `"Rule: (.*)"`. Its one
+    group is the name. Tags that do not match are dropped."""
     rename_skills: dict[Skill, Skill] = Field(default_factory=dict)
     """Old names mapped to new ones, such as `{ "ALT:CIRCLE-AREA" = "Circle area" }`."""
     merge_skills: dict[Skill, tuple[Skill, ...]] = Field(default_factory=dict)
-    """A skill and those it takes in, such as `{ Area = ["Circle area", "Square area"] }`. After renames."""
+    """Skills to treat as one, such as `{ Area = ["Circle area", "Square area"] }`. Renaming comes first."""
     exclude_skills: tuple[Skill, ...] = ()
     """Skills to leave out, by their old or new name."""
     fully_tagged_only: bool = False

@@ -25,22 +25,23 @@ class CheckSettings(Section):
 
 class GuardSettings(Section):
     max_drop: float = Field(default=0.25, ge=0, le=1)
-    """A new graph is held back when students, responses or skills fall this share below their best."""
+    """Guards against a partial export. At 0.25, a new graph is held back if it has over a quarter fewer
+    students, responses or skills than the course term has had."""
 
 
 class DestinationSettings(Section):
     database: DatabaseFile | None = None
     """A DuckDB file, or a `.sqlite` one, that gets the current tables after each run."""
     url: DatabaseUrl | None = None
-    """Or the URL of a database, as in a source."""
+    """The URL of a database that gets them, if it needs no password."""
     url_env: VariableName | None = None
-    """Or the variable that holds that URL."""
+    """The name of the environment variable that holds the database's URL."""
     url_secret: SecretName | None = None
-    """Or the Secret block that holds it."""
+    """The name of the Prefect Secret block that holds the database's URL."""
     db_schema: VariableName | None = None
     """An existing schema for the tables."""
     prefix: str = Field(default="prereqflow_", pattern=r"^([a-z_][a-z0-9_]{0,29})?$")
-    """Starts each table's name."""
+    """The start of each table's name."""
 
     @property
     def is_set(self) -> bool:
@@ -71,15 +72,17 @@ class ScheduleSettings(Section):
 
 class ExecutionSettings(Section):
     workers: int | None = Field(default=None, ge=1)
-    """Course terms built side by side. By default one a core, with at least 3 GB of memory each."""
+    """How many course terms are built at once. By default one for each core, or fewer if they would have
+    under 3 GB of memory each."""
     dask_address: str | None = None
     """A Dask scheduler whose workers build the course terms. They must see `out` and `work`."""
     retries: int = Field(default=3, ge=0)
-    """Further tries after a fault that may pass, such as a lost connection."""
+    """How often to try again after a passing fault, such as a lost connection."""
     retry_seconds: float = Field(default=5, ge=0)
     """The wait before the first retry. It doubles each time."""
     settle_seconds: float | None = Field(default=None, ge=0)
-    """A log is read once it has not changed for this long: by default 3, and 300 in a scheduled run."""
+    """How long a log must have been unchanged before it is read, in case it is still being written. By
+    default 3 seconds, or 300 in a scheduled run."""
     term_minutes: float = Field(default=120, gt=0)
     """A course term that takes longer fails, and the others go on."""
     keep_days: float = Field(default=30, gt=0)

@@ -38,32 +38,35 @@ class ReadSettings(Section):
     q_matrix: AnchoredPath | None = None
     """A Q-matrix (long or wide) or a DataShop KC model export. It replaces the log's own tags."""
     skills_from: str | None = Field(default=None, min_length=1)
-    """What to take as skills where there is no Q-matrix: each `"exercise"`, each `"unit"` of the hierarchy,
-    each `"file"`, or the column of this heading, such as `"Assignment"`."""
+    """Makes skills for a log that has none: one for each `"exercise"`, `"unit"` or `"file"`. A column's
+    heading, such as `"Assignment"`, makes one for each value in that column."""
     columns: dict[Column, str] = Field(default_factory=dict)
-    """Our column names mapped to the source's, such as `{ student = "learner_id" }`. An empty name, as in
-    `{ time = "" }`, leaves a column unread."""
+    """The heading of each column that is not recognised, such as `{ student = "Candidate" }`. An empty
+    heading, as in `{ time = "" }`, leaves a column unread."""
     q_matrix_columns: dict[QMatrixColumn, str] = Field(default_factory=dict)
     """The same for the Q-matrix, such as `{ exercise = "Task", skill = "Topic" }`."""
     full_marks: dict[str, FullMark] | FullMark | None = None
-    """Each exercise's full mark, such as `{ "Quiz 1" = 10 }`, which overrides the log's; or one for all
-    that state none."""
+    """Full marks by exercise, such as `{ "Quiz 1" = 10 }`, which override the log's. A single number is
+    the full mark of every exercise for which the log gives none."""
     score_scale: ScoreScale | None = None
-    """The scale of exercises without a full mark of their own: a number (100 for percentages), `"range"`
-    for each one's lowest to highest in the course term, or `"above-mean"` for 1 above its mean, else 0."""
+    """How to score exercises that have no full mark. A number is their full mark, such as 100 for
+    percentages. `"range"` scores each one's lowest mark in the course term as 0 and its highest as 1.
+    `"above-mean"` scores a mark above its mean as 1 and any other as 0, as the CSPS paper does."""
     missing_codes: tuple[str, ...] = ()
     """Scores that mean no response, such as `[9, 99, "skip"]`."""
     outcomes: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
     """Words or codes and their scores from 0 to 1, such as `{ partial = 0.5 }`."""
     overlaps: Literal["corrections", "attempts", "classes"] | None = None
-    """What it means when files hold the same student and exercise with nothing to tell the responses apart:
-    the later export corrects the earlier, each is an attempt, or each file numbers its own students."""
+    """What it means when two files have the same student and exercise, with no id or time to compare:
+    `"corrections"` if the later file replaces the score, `"attempts"` if both count, or `"classes"` if the
+    students are different people with the same number."""
     corrections: tuple[str, ...] = ()
-    """Names or patterns of the files that correct the others, such as `["regrade-*.csv"]`. A later entry
-    wins, and within one the name that sorts last. A run asks when the rows do not show the later export."""
+    """The files whose scores win where exports disagree, such as `["regrade-*.csv"]`. A later entry wins
+    over an earlier one. Among the files of one pattern, the name that sorts last wins."""
     retries: Literal["keep", "drop"] | None = None
-    """Whether further tries at a problem are responses too. By default a long table's are dropped if they
-    follow only wrong answers, unless `matrix.repeats` is `"last"` or `"best"`."""
+    """Whether to `"keep"` or `"drop"` further tries at a problem. By default a long table's are dropped if
+    students try again only after a wrong answer. Setting `matrix.repeats` to `"last"` or `"best"` keeps
+    them."""
     transcript: bool = False
     """Read a registrar's `student, course, term, grade` as one log, whose skills are the courses."""
     term_order: tuple[str, ...] = ()
@@ -71,14 +74,16 @@ class ReadSettings(Section):
     pass_grade: str | None = None
     """A transcript's lowest passing grade, such as `"C"` or `60`. By default any above F, or half marks."""
     leading_zeros: Literal["keep", "ignore"] | None = None
-    """Whether the ids `007` and `7` differ. A run asks when one file seems to have lost its zeros."""
+    """`"keep"` if the ids `007` and `7` are two students, or `"ignore"` if they are one. A run asks when one
+    file seems to have lost its zeros."""
     date_order: DateOrder | None = None
     """How to read a date such as 01/02/24: `"day-first"`, `"month-first"` or `"year-first"`. A run asks for
     it when the source does not settle the choice."""
     time_zone: TimeZone = "UTC"
     """The zone of the calendar's dates, and of times that name none."""
     skill_separator: str | None = Field(default=None, min_length=1)
-    """What separates several skills in one cell. `~~` always does; set `"~~"` to rule out any other."""
+    """What separates several skills in one cell, such as `";"`. `~~` always does, so set `"~~"` if your
+    skills' names must not be split at anything else."""
     untagged: tuple[str, ...] = (
         *("untagged", "not tagged", "no skill", "noskill", "no_skill", "none", "(none)", "unknown"),
         *("unassigned", "uncategorized", "tbd", "n/a", "null", "?", "--", "-1"),

@@ -14,14 +14,15 @@ Edges = Annotated[tuple[tuple[str, str], ...], AfterValidator(lambda edges: tupl
 
 class _Knowledge(Section):
     required: Edges = ()
-    """Edges that the graph must have, as `[["prerequisite", "skill"], ...]`. They are not evidence."""
+    """Edges that the graph must have, as `[["prerequisite", "skill"], ...]`. They are marked `required`,
+    since the data did not give them."""
     forbidden: Edges = ()
     """Edges that the graph must not have."""
 
 
 class CourseSettings(_Knowledge):
     reference: AnchoredPath | None = None
-    """The course's own map, a table of `prerequisite, skill`, to compare with the graph."""
+    """The course's own [map](maps.md) of prerequisites. It is tested, and never changes the edges."""
     matrix: MatrixSettings = MatrixSettings()
     """Keys of `[matrix]` that differ for this course."""
 

@@ -30,9 +30,9 @@ class Settings(ReadSettings):
     work: AnchoredPath = Field(default=Path(".prereqflow"), validate_default=True)
     """The private folder, which holds student data and caches."""
     method: MethodName = DEFAULT_METHOD
-    """The structure search."""
+    """The [method](methods.md) that finds the edges."""
     course: str | None = Field(default=None, min_length=1)
-    """Run this course alone. Where no source names any course, it is the name of the one there is."""
+    """Run only this course. If the logs and sources name no course, this gives theirs its name."""
     term: str | None = Field(default=None, min_length=1)
     """The same for the term."""
     sources: tuple[SourceSettings, ...] = ()

@@ -48,6 +48,7 @@ def question(work: Work, scales: list[Scale]) -> str | None:
             f"no score in {work.name(beside[0].file)} is above 1, unlike its maxima. If they are shares, "
             'set columns = { max_score = "" }; if they are points, map max_score to its column'
         )
+    # Extra credit takes a few students a little past the full mark, not a quarter of them far past it.
     over = [
         one for one in scales if one.outside > max(1, one.scores / 4) and one.highest > 1.2 * one.full_mark
     ]
@@ -70,7 +71,11 @@ def question(work: Work, scales: list[Scale]) -> str | None:
 
 
 def _stops_short(one: Scale) -> bool:
-    """Whether scores stay far below the full mark, or pile up at half of it or less."""
+    """Whether scores seem to be out of less than the full mark.
+
+    Even on a hard exercise someone passes a fifth of it. And if a quarter of the students share the top
+    score, at half marks or less, that score is the likelier full mark.
+    """
     ceiling = one.full_mark / (2 if one.at_highest >= one.scores / 4 else 5)
     return one.scores >= _ENOUGH and 0 < one.highest <= ceiling
 

@@ -39,6 +39,7 @@ select
             -- One who stops coming fails everything, whatever each course needs.
             when best = 0 and ({{ zero_is_absence }} or (course_load > 1 and place > coalesce(last_place, 0)))
                 then 'a term of zeros'
+            -- A pass and a mark have no common scale. Marks say more, so they stay unless hardly any has one.
             when is_pass_or_fail and unmarked_share < 0.9 then 'pass or fail, in a course that gives marks'
             when not is_pass_or_fail and mark > 0 and unmarked_share >= 0.9
                 then 'a mark, in a course that is passed or failed'
