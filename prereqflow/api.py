@@ -1,5 +1,6 @@
 """A graph from frames or files, without Prefect, and what a notebook can ask of it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,19 @@ def readiness(graph: Graph, responses: Data, q_matrix: Data | None = None, **set
         raise UsageError(f"readiness takes a graph first, not {type(graph).__name__}; `discover` gives one")
     call = parse(CallSettings, settings, "readiness")
     return student_readiness(graph, *read_by_student(responses, q_matrix, call))
+
+
+def compare(log: Data, models: Mapping[str, Data | None], **settings: Any) -> pd.DataFrame:
+    """`model, skills, log_loss, difference, error`, the best first: how each predicts held-out students.
+
+    A model is a Q-matrix (a frame or a file), the name of one of the log's KC models, or None for the log's
+    own tags. All are scored on the responses that all of them tag. `difference` is from the best model, and
+    `error` is its standard error. The keywords are those of `discover`.
+    """
+    from prereqflow.pipeline.comparing import read_under_models
+    from prereqflow.results.comparison import rank_models
+
+    return rank_models(*read_under_models(log, models, parse(CallSettings, settings, "compare")))
 
 
 def open(out: str | Path = "published") -> Published:

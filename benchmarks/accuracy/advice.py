@@ -1,4 +1,4 @@
-"""The advice: finding mistagged exercises, and foretelling first attempts on a new skill."""
+"""Foretelling first attempts on a new skill."""
 
 import os
 import subprocess
@@ -15,47 +15,11 @@ from scipy.stats import mannwhitneyu
 import prereqflow
 from benchmarks.accuracy.plan import ABSENT, Plan, Record, table
 from benchmarks.real_logs import read_log
-from prereqflow.methods.cohort import make_cohort
-from prereqflow.methods.students.tagging import judge_tags
-from prereqflow.simulate import DEFAULT_FAMILY, simulate
-from prereqflow.simulate.mistag import mistag
 
-_MISTAKES = {"none": (0.0, False), "all tags": (0.15, False), "one tag": (0.15, True)}
-_FAMILIES = (DEFAULT_FAMILY, "single-skill", "partial-credit", "syllabus", "continuous")
 _LOGS = {"junyi": "Junyi", "assist09": "ASSISTments"}
 _TARGETS = 8_000
 # pyBKT is slow, so it gets a sample of each skill. The mean first attempt of all students is its ceiling.
 _BKT_STUDENTS, _BKT_RESPONSES = 100, 8
-
-
-def mistagged(plan: Plan) -> Iterator[str]:
-    results = plan.run(_mistag_trial, _FAMILIES, _MISTAKES, plan.seeds)
-    yield table(
-        f"Mistakes in 15% of the exercises, {len(plan.seeds)} seeds. Targets: recall 0.70 at precision 0.90, "
-        "and 1% flagged where there are none:",
-        ["Family", "Wrong", "Flagged", "Recall", "Precision", "Suggestion right"],
-        (
-            [
-                *key,
-                f"{x['flagged'].mean():.1%}",
-                x.loc[x["wrong"], "flagged"].mean(),
-                *(x.loc[x["flagged"] & x["wrong"].any(), ["wrong", "right"]].mean()),
-            ]
-            for key, x in results.groupby(["family", "mistake"], sort=False)
-        ),
-    )
-
-
-def _mistag_trial(family: str, mistake: str, seed: int) -> list[Record]:
-    responses, true, _ = simulate(family, seed=seed)
-    share, one_tag = _MISTAKES[mistake]
-    q_matrix, wrong = mistag(true, share, seed=seed, one_tag=one_tag)
-    cohort, tags = make_cohort(responses, q_matrix), set(zip(true["exercise"], true["skill"], strict=True))
-    return [
-        {"family": family, "mistake": mistake, "wrong": name in wrong, "flagged": skill >= 0}
-        | {"right": (name, cohort.skills[skill]) in tags}
-        for name, skill in zip(cohort.exercises, judge_tags(cohort).suggested, strict=True)
-    ]
 
 
 def readiness(plan: Plan) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pytest
 
 from prereqflow.results.manifest import ALL_TERMS
 from tests.graphs import advised_graph, complete_graph, random_graph, with_pair, with_suggestive
-from tests.published import publish_graph
+from tests.published import frame, publish_graph
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +70,26 @@ def test_without_evidence_each_answer_says_what_would_help(tmp_path, command):
     assert "More students" in said["bottleneck"]["answer"]
     assert "Cannot tell: too few students" in said["tags"]["answer"]
     assert not any(answer["listings"] for answer in said.values())
+
+
+def test_wrong_keys_and_skills_to_regroup_are_listed_with_what_could_not_be_judged(tmp_path, command):
+    graph, key = advised_graph(), {"flag": "strong students get it wrong", "discrimination": -0.9}
+    exercises = [
+        {"exercise": "e0", "students": 100, "tag_verdict": "fit", "split_from": "c"},
+        {"exercise": "e1", "students": 90, "discrimination_error": 0.2, **key},
+        {"exercise": "e2", "students": 12, "tag_verdict": "too few students"},
+    ]
+    skills = graph.skills.assign(
+        merge_with=["b", "a", None, None, None],
+        merge_gain=[0.01, 0.01, None, None, None],
+        split=[None, None, True, None, None],
+        split_gain=[None, None, 0.02, None, None],
+    )
+    publish_graph(tmp_path, replace(graph, skills=skills, exercises=frame("exercises", exercises)))
+    said = " ".join(command(tmp_path, "advise").split())
+    assert "The tags fit for the 1 exercise where" in said and "Cannot tell for 1 more: too few" in said
+    assert "e1 -0.90 90" in said
+    assert "c split off e0 2.0% a merge with b 1.0%" in said
 
 
 def test_several_terms_are_answered_from_the_graph_of_the_course(tmp_path, command, catalog):

@@ -80,6 +80,7 @@ MOST_TO_JUDGE = 200  # students' worth; more would sharpen the model's misfit fa
 TELLING_TAGS = 0.002  # nats a response beyond ability; with less, that many students give under half a nat
 GATES_PREDICT_BETTER = 0.01  # of the log loss; a second rate for each exercise gains about a tenth of that
 
-# Skills to merge
-TO_MERGE = 0.05  # the prior share of skills that are half of another
-MIXED = 0.5  # of what two random halves would be, from which two skills count as wholly mixed in the work
+# Skills to merge, and whole Q-matrices
+TO_MERGE = 0.1  # the prior share of skills that are half of another
+MIXED = 0.15  # of their neighbours that two mixed skills are to each other; random halves would be up to 0.5
+MODELS_APART = 2.0  # standard errors between two Q-matrices: a two-sided test at 5%

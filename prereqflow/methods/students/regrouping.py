@@ -71,13 +71,13 @@ def _merges(levels: Levels) -> tuple[Ints, Floats]:
 
 def _merge_prior(cohort: Cohort) -> Floats:
     """(K, K) log-odds. Halves of one skill are mixed in the work. The fewer pairs are, the more that says."""
-    around = windows(cohort, (3,))[0].sign() @ cohort.tags
+    around = windows(cohort, (3,))[0] @ cohort.tags
     together = (around.T @ around).toarray() - np.diag(around.sum(axis=0))
-    own = np.sqrt(together.diagonal() + 1)
-    mixed = np.minimum(together / np.outer(own, own), thresholds.MIXED)
     apart = (cohort.tags.T @ cohort.tags).toarray() == 0
-    as_mixed = apart.sum() - np.searchsorted(np.sort(mixed[apart]), mixed)
-    return np.where(apart, np.log(thresholds.TO_MERGE * cohort.n_skills / as_mixed.clip(1)), -np.inf)
+    neighbours = (together * apart).sum(axis=1) + together.diagonal()
+    mixed = apart & (together > thresholds.MIXED * np.sqrt(np.outer(neighbours, neighbours)))
+    pairs = np.where(mixed, mixed.sum(), apart.sum()).clip(1)
+    return np.where(apart, np.log(thresholds.TO_MERGE * cohort.n_skills / pairs), -np.inf)
 
 
 def _splits(levels: Levels) -> tuple[Ints, Floats]:
