@@ -10,7 +10,12 @@ import pandas as pd
 import prereqflow
 from benchmarks.accuracy.plan import ABSENT, Plan, Record, table
 from benchmarks.real_logs import read_log
+from prereqflow.methods.cohort import make_cohort
+from prereqflow.methods.students.levels import find_levels
+from prereqflow.methods.students.tagging import judge_tags
+from prereqflow.methods.study import Sample
 from prereqflow.results.graph import ExerciseFlag
+from prereqflow.settings.methods import SearchSettings
 from prereqflow.simulate import DEFAULT_FAMILY, simulate
 from prereqflow.simulate.mistag import mistag
 
@@ -68,8 +73,8 @@ def _discover(responses: pd.DataFrame, q_matrix: pd.DataFrame) -> prereqflow.Gra
         return prereqflow.discover(responses, q_matrix, "eps", progress=False)
 
 
-def _flags(graph: prereqflow.Graph, true: pd.DataFrame, wrong: set[str]) -> pd.DataFrame:
-    tags, found = set(true[["exercise", "skill"]].astype(str).itertuples(index=False)), graph.exercises
+def _flags(found: pd.DataFrame, true: pd.DataFrame, wrong: set[str]) -> pd.DataFrame:
+    tags = set(true[["exercise", "skill"]].astype(str).itertuples(index=False))
     columns = {
         "wrong": found["exercise"].isin(map(str, wrong)),
         "any": found["flag"].notna(),
@@ -83,15 +88,19 @@ def _simulated_trial(family: str, mistake: str, seed: int) -> list[Record]:
     responses, true, _ = simulate(family, seed=seed)
     share, one_tag = _MISTAKES[mistake]
     q_matrix, wrong = mistag(true, share, seed=seed, one_tag=one_tag)
-    graph = _discover(responses.drop(columns="position"), q_matrix)
-    return _flags(graph, true, wrong).assign(course=family, mistake=mistake).to_dict("records")
+    cohort = make_cohort(responses, q_matrix)  # With no order, so that scores alone decide.
+    levels = find_levels(cohort, Sample(cohort, SearchSettings()).standings.model)
+    suggested = np.array([*cohort.skills, None])[judge_tags(levels, cohort.q.any(axis=1)).suggested]
+    flag = np.where(pd.isna(suggested), None, ExerciseFlag.MISTAGGED.value)
+    found = pd.DataFrame({"exercise": cohort.exercises, "flag": flag, "suggested_skill": suggested})
+    return _flags(found, true, wrong).assign(course=family, mistake=mistake).to_dict("records")
 
 
 def _real_trial(folder: Path, share: float, seed: int) -> list[Record]:
     responses, true = read_log(folder)
     students = responses.groupby("exercise")["student"].nunique()
     q_matrix, wrong = mistag(true, share, seed=seed, among=students.index[students >= _BUSY])
-    flags = _flags(_discover(responses, q_matrix), true, wrong)
+    flags = _flags(_discover(responses, q_matrix).exercises, true, wrong)
     return flags.assign(course=folder.name, mistake=f"{share:.0%}").to_dict("records")
 
 

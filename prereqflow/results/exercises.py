@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from prereqflow.methods.cohort import Ints
 from prereqflow.methods.decide import thresholds
 from prereqflow.methods.interface import TagVerdict
 from prereqflow.methods.students.discrimination import correlation_with, regress
 from prereqflow.methods.students.tagging import judge_tags
 from prereqflow.methods.study import Study
-from prereqflow.results.graph import ExerciseFlag
+from prereqflow.results.graph import MIN_STUDENTS_SHOWN, ExerciseFlag
 
 
 def exercise_columns(study: Study) -> dict[str, NDArray]:
@@ -19,7 +20,7 @@ def exercise_columns(study: Study) -> dict[str, NDArray]:
     wrong, unweighed = tagging.verdict == TagVerdict.WRONG.value, np.isnan(tagging.chance)
     suggested = levels.level_in(tagging.suggested[cohort.exercise].clip(0))
     rough = (slopes.error > thresholds.LARGEST_DISCRIMINATION_ERROR) & ~slopes.negative
-    return {
+    columns = {
         "discrimination": np.where(rough, np.nan, slopes.slope),
         "discrimination_error": np.where(rough, np.nan, slopes.error),
         "flag": np.select(
@@ -33,15 +34,24 @@ def exercise_columns(study: Study) -> dict[str, NDArray]:
         "suggested_fit": np.where(wrong, correlation_with(levels, suggested), np.nan),
         "split_from": names[study.regrouping.split_from],
     }
+    return _shown(columns, np.bincount(cohort.exercise))
 
 
 def regrouping_columns(study: Study) -> dict[str, NDArray]:
     found = study.regrouping
-    return {
+    columns = {
         "merge_with": _names(study)[found.merge_with],
         "merge_gain": found.merge_gain,
         "split": np.where(np.isnan(found.split_gain), np.array(None), True),
         "split_gain": found.split_gain,
+    }
+    return _shown(columns, study.cohort.students_shared.diagonal())
+
+
+def _shown(columns: dict[str, NDArray], students: Ints) -> dict[str, NDArray]:
+    return {
+        name: np.where(students < MIN_STUDENTS_SHOWN, np.array(None, values.dtype), values)
+        for name, values in columns.items()
     }
 
 

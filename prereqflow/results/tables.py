@@ -141,10 +141,7 @@ def exercise_table(study: Study) -> pd.DataFrame:
     columns = {
         "exercise": np.array(cohort.exercises, dtype=object),
         "students": students,
-        **{
-            name: np.where(students < MIN_STUDENTS_SHOWN, np.array(None) if x.dtype == object else np.nan, x)
-            for name, x in exercise_columns(study).items()
-        },
+        **exercise_columns(study),
         **{name: np.where(students < MIN_STUDENTS_SHOWN, np.nan, values) for name, values in figures.items()},
     }
     return _table("exercises", columns, keys=1)

@@ -20,13 +20,13 @@ splits as (
         s.version,
         s.skill,
         concat(
-            'split off ',
-            array_to_string(list(x.exercise order by x.students desc, x.exercise)[:3], ', '),
+            'split',
+            ' off ' || array_to_string(list(x.exercise order by x.students desc, x.exercise)[:3], ', '),
             if(count(*) > 3, ' and ' || count(*) - 3 || ' more', '')
         ) as suggestion,
         s.split_gain as gain
     from graph_rows('skills') as s
-    inner join graph_rows('exercises') as x
+    left join graph_rows('exercises') as x
         on s.course = x.course and s.term is not distinct from x.term and s.skill = x.split_from
     where s.split
     group by all

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from prereqflow.methods.cohort import Cohort, Floats, Ints
+from prereqflow.methods.cohort.episodes import changes
 from prereqflow.methods.decide import thresholds
 
 # Responses in a window. The widest is all of a student's work, which is the only one without an order.
@@ -40,12 +41,11 @@ def windows(cohort: Cohort, widths: tuple[int, ...] = _WIDTHS) -> list[sparse.cs
     found = [sparse.csr_array((np.ones(len(cohort.score)), cohort.exercise, cohort.cell_start), shape)]
     if (work := cohort.ordered) is None:
         return found
-    starts = np.searchsorted(work.student, np.arange(cohort.n_students))
     # Each student's windows open at another place, so that a fixed order is not always cut alike.
-    place = np.arange(len(work.student)) - starts[work.student] + work.student
+    starts = np.searchsorted(work.student, np.arange(cohort.n_students))
+    place, first = np.arange(len(work.student)) - starts[work.student] + work.student, changes(work.student)
     for width in reversed(widths):
-        opens = place % width == 0
-        opens[starts] = True
+        opens = first | (place % width == 0)
         rows = np.r_[np.flatnonzero(opens), len(opens)]
         window = sparse.csr_array(
             (np.ones(len(opens)), work.exercise.copy(), rows), (len(rows) - 1, shape[1])

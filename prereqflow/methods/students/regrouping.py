@@ -65,6 +65,7 @@ def _merges(levels: Levels) -> tuple[Ints, Floats]:
     first, second = _Work(sites[a], skill[a]), _Work(sites[place[a]], skill[place[a]])
     fits = _log_likelihoods(levels, student[a], first, second, (first, second))
     apart, halfway, one = (np.bincount(skill[a], x, size) for x in fits)
+    # With many students, any correlation over 0.5 would gain, so 1 must beat 0.5 too.
     found = (one - apart + prior[np.arange(size), partner] > 0) & (one > np.maximum(apart, halfway))
     return np.where(found, partner, -1), np.where(found, one - apart, np.nan)
 
@@ -100,38 +101,47 @@ def _splits(levels: Levels) -> tuple[Ints, Floats]:
         sums = [np.bincount(code, x, size * _FOLDS) for x in fits - fits[_ONE]]
         return np.transpose(sums).reshape(size, _FOLDS, -1)
 
-    residual = sparse.csr_array(
-        (
-            (cohort.score - levels.beliefs.chance)[levels.cell] * (weight[node] >= thresholds.LEAST_TO_JUDGE),
-            (cells.pair, node),
-        )
-    )
-    training = fold[:, None] != np.arange(_FOLDS + 1)  # The last cut is by all students.
-    cuts, own = _start(len(skill), _FOLDS + 1), residual.power(2).T @ training
-    for _ in range(_STEPS):
-        cuts = _centred(
-            residual.T @ (training * (residual @ cuts)) - (own - np.sqrt(own)) * cuts, skill, weight
-        )
-    proposals = [(cuts[:, -1] > 0, sum(gains(cuts[:, f] > 0)[:, f] for f in range(_FOLDS)))]
+    # A rare exercise's ease is fitted to so few that their residuals would give the held-out ones away.
+    left_over = (cohort.score - levels.beliefs.chance)[levels.cell] * (weight >= thresholds.LEAST_TO_JUDGE)[
+        node
+    ]
+    cuts = _cuts_by_scores(sparse.csr_array((left_over, (cells.pair, node))), fold, skill, weight)
+    proposals = [(cuts[:, -1], sum(gains(cuts[:, f])[:, f] for f in range(_FOLDS)))]
     if cohort.ordered:
-        # Random values, averaged among neighbours, level out within each set that students work on together.
-        around = windows(cohort, (12,))[0][:, exercise].tocoo()
-        group = np.unique(around.row.astype(np.int64) * size + skill[around.col], return_inverse=True)[1]
-        around, cuts = sparse.csr_array((np.ones(len(group)), (group, around.col))), _start(len(skill), _CUTS)
-        to_groups, to_nodes = (sparse.diags_array(1 / x.sum(axis=1)) @ x for x in (around, around.T))
-        for _ in range(_STEPS):
-            cuts = _centred(to_nodes @ (to_groups @ cuts), skill, weight)
-        each = np.stack([gains(cut > 0) for cut in cuts.T], axis=2)
+        cuts = _cuts_by_order(windows(cohort, (12,))[0][:, exercise].tocoo(), skill, weight)
+        each = np.stack([gains(cut) for cut in cuts.T], axis=2)
         apart = each[..., _APART].sum(axis=1, keepdims=True)
         chosen = (apart - each[..., _APART]).argmax(axis=2)[..., None, None]
         held_out = np.take_along_axis(each, chosen, 2).sum(axis=(1, 2))
-        proposals.append((cuts[np.arange(len(skill)), apart[:, 0].argmax(axis=1)[skill]] > 0, held_out))
+        proposals.append((cuts[np.arange(len(skill)), apart[:, 0].argmax(axis=1)[skill]], held_out))
     for cut, (apart, halfway, _) in ((cut, fits.T) for cut, fits in proposals):
         found = (apart > np.fmax(best, thresholds.DECISIVE)) & (apart > halfway)
         smaller = cut == (2 * np.bincount(skill, cut) < np.bincount(skill))[skill]
         split_from[np.isin(split_from, np.flatnonzero(found))], best[found] = -1, apart[found]
         split_from[exercise[found[skill] & smaller]] = skill[found[skill] & smaller]
     return split_from, best
+
+
+def _cuts_by_scores(residuals: sparse.csr_array, fold: Ints, skill: Ints, weight: Ints) -> Bools:
+    """(tags, folds + 1) the sign of each skill's leading component, without each fold and then with all."""
+    training = fold[:, None] != np.arange(_FOLDS + 1)
+    cuts, own = _start(len(skill), _FOLDS + 1), residuals.power(2).T @ training
+    for _ in range(_STEPS):
+        # An exercise's own variance is cut to the size of noise, and not to 0, so that the signs settle.
+        product = residuals.T @ (training * (residuals @ cuts)) - (own - np.sqrt(own)) * cuts
+        cuts = _centred(product, skill, weight)
+    return cuts > 0
+
+
+def _cuts_by_order(around: sparse.coo_array, skill: Ints, weight: Ints) -> Bools:
+    """(tags, cuts). Random values, averaged among neighbours, level out in each set taken together."""
+    group = np.unique(around.row.astype(np.int64) << 32 | skill[around.col], return_inverse=True)[1]
+    members = sparse.csr_array((np.ones(len(group)), (group, around.col)), (group.max() + 1, len(skill)))
+    to_groups, to_tags = (sparse.diags_array(1 / x.sum(axis=1).clip(1)) @ x for x in (members, members.T))
+    cuts = _start(len(skill), _CUTS)
+    for _ in range(_STEPS):
+        cuts = _centred(to_tags @ (to_groups @ cuts), skill, weight)
+    return cuts > 0
 
 
 def _log_likelihoods(levels: Levels, student: Ints, a: _Work, b: _Work, unheard: tuple[_Work, ...]) -> Floats:

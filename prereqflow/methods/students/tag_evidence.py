@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit, logit, logsumexp
 
-from prereqflow.methods.cohort import Cohort, Floats, Ints
+from prereqflow.methods.cohort import Floats, Ints
 from prereqflow.methods.decide import thresholds
 from prereqflow.methods.gates.network import Gates, Network
 from prereqflow.methods.gates.responses import SURE, Responses
@@ -73,7 +73,7 @@ def all_or_nothing(levels: Levels, rows: Ints, trust: Floats) -> Evidence | None
     # Students are numbered by a hash, so an exercise's first are as good as random.
     early = pd.Series(whole.exercise).groupby(whole.exercise).cumcount() < thresholds.MOST_TO_JUDGE
     students = np.bincount(whole.student, early) > 0
-    cohort: Cohort = whole.among(students)
+    cohort = whole.among(students)
     responses = Responses(cohort, heard=trust[cohort.exercise])
     network = Network(responses, Gates.first(np.zeros((cohort.n_skills,) * 2, dtype=bool)))
     log_odds = logit(network.settle(_STEPS, fit=True, shared=True).has().T).clip(-SURE, SURE)
@@ -89,11 +89,9 @@ def all_or_nothing(levels: Levels, rows: Ints, trust: Floats) -> Evidence | None
         chosen, tags = cells[exercise][: thresholds.MOST_TO_JUDGE], np.flatnonzero(cohort.q[exercise])
         others, first = log_odds[cohort.student[chosen]], np.searchsorted(responses.response, chosen)
         others[:, tags] -= responses.messages[first[:, None] + np.arange(len(tags))]
-        skills, has = np.unique(sets), expit(others)
-        members = (sets == skills[skills >= 0, None, None]).any(axis=2).astype(np.float32)
-        has, score = has[:, skills[skills >= 0]], cohort.score[chosen].astype(np.float32)
-        every = np.exp(np.log(has) @ members)
-        ready = every + rates.blend * (has @ (members / members.sum(axis=0)) - every)
+        has, score, present = expit(others)[:, sets], cohort.score[chosen].astype(np.float32), sets >= 0
+        every, share = has.prod(axis=2, where=present), has.mean(axis=2, where=present)
+        ready = every + rates.blend * (share - every)
         chance = low[:, None, None] + (high - low)[:, None, None] * ready
         return rates.trials[exercise] * (score @ np.log(chance) + (1 - score) @ np.log(1 - chance))
 

@@ -9,6 +9,7 @@ from prereqflow.methods.cohort import make_cohort
 from prereqflow.methods.interface import TagVerdict
 from prereqflow.methods.students.discrimination import correlation_with, regress
 from prereqflow.methods.students.levels import find_levels
+from prereqflow.methods.students.regrouping import regroup
 from prereqflow.methods.students.tagging import judge_tags
 from prereqflow.methods.study import Sample
 from prereqflow.settings.methods import SearchSettings
@@ -83,6 +84,14 @@ def test_tags_are_not_said_to_fit_where_neither_scores_nor_neighbours_could_tell
 )
 def test_too_little_data_is_named_as_the_cause(shape, cause):
     assert judge(*simulate("single-skill", seed=0, density=1, **shape)[:2]) == ({}, {cause})
+
+
+def test_students_and_exercises_may_lack_an_order():
+    responses, q_matrix = lessons(0, standing=1.0)
+    for students in (responses["student"] % 3 != turn for turn in range(3)):
+        ordered = responses[students & (responses["exercise"] != "e7")]
+        assert judge(responses, q_matrix, ordered)[0] == {}
+        assert (regroup(levels_of(responses, q_matrix, ordered)).split_from == -1).all()
 
 
 def test_a_reversed_key_alone_has_a_negative_discrimination():
