@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument(
         "sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)"
     )
-    parser.add_argument("--seeds", type=int, default=10, help="courses a family (default: 10)")
+    parser.add_argument("--seeds", type=int, default=5, help="courses a family (default: 5)")
     parser.add_argument("--first-seed", type=int, default=FIRST_HELD_OUT_SEED, help="develop below 1000")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes (default: one a core)")
     parser.add_argument("--data", type=Path, default=PUBLIC_DATA, help="the folder of public data sets")

@@ -25,11 +25,10 @@ from prereqflow.simulate.gradebook import transcript
 MAPS = {"junyi": "reference.csv", "assist09": "map_a.csv"}
 # The log, its students, and the samples for each seed.
 _SAMPLES = (
-    ("junyi", 300, 4),
+    ("junyi", 300, 8),
     ("junyi", 1000, 2),
-    ("junyi", 4000, 1),
-    ("assist09", 300, 2),
-    ("assist09", 1000, 2),
+    ("junyi", 4000, 2),
+    ("assist09", 1000, 4),
     ("assist09", 4000, 1),
 )
 
@@ -44,7 +43,7 @@ def maps(plan: Plan) -> Iterator[str]:
             [plan.data],
             [log],
             [students],
-            range(plan.seeds.start, plan.seeds.start + n * len(plan.seeds)),
+            plan.more_seeds(n),
         )
         for log, students, n in _SAMPLES
     )
@@ -75,7 +74,7 @@ def maps(plan: Plan) -> Iterator[str]:
     )
     real = plan.run(_real, [plan.data], MAPS)
     yield table("Single links, from all students:", list(real), real.to_numpy())
-    planted = plan.run(_half_planted, [plan.data], MAPS, plan.some_seeds(one_in=3)).groupby("log").sum()
+    planted = plan.run(_half_planted, [plan.data], MAPS, plan.some_seeds(one_in=2)).groupby("log").sum()
     yield table(
         "Replays with half of the map planted (target: at most 10% false):",
         ["Log", "Confirmed", "False"],

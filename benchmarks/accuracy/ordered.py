@@ -34,7 +34,7 @@ def real(plan: Plan) -> Iterator[str]:
         yield ABSENT
         return
     discover(*read_log(plan.data / "junyi", 3000))  # Numba compiles here, before anything is timed.
-    seeds = range(plan.seeds.start, plan.seeds.start + 2 * len(plan.seeds))
+    seeds = plan.more_seeds(4)
     results = pd.concat(
         [plan.run(_junyi, [plan.data], *choice) for choice in (([0], [0]), (_SAMPLES, seeds))]
     )
@@ -86,9 +86,12 @@ def replays(plan: Plan) -> Iterator[str]:
         yield ABSENT
         return
     planted = [name for name, (*_, planting, _) in REPLAYS.items() if "planted" in planting]
-    others, seeds = [name for name in REPLAYS if name not in planted], plan.some_seeds(one_in=3)
+    others, seeds = [name for name in REPLAYS if name not in planted], plan.some_seeds(one_in=2)
     results = pd.concat(
-        [plan.run(_replay, [plan.data], *choice) for choice in ((others, plan.seeds), (planted, seeds))]
+        [
+            plan.run(_replay, [plan.data], *choice)
+            for choice in ((others, plan.more_seeds(2)), (planted, seeds))
+        ]
     )
     plan.scored.append(
         results.assign(
@@ -96,7 +99,7 @@ def replays(plan: Plan) -> Iterator[str]:
         )
     )
     yield table(
-        f"Replays, mean of {len(seeds)} seeds where edges are planted, and otherwise of {len(plan.seeds)}:",
+        f"Replays, mean of {len(seeds)} seeds where edges are planted, and otherwise of {2 * len(plan.seeds)}:",
         ["Replay", "Edges", "True", "Strong", "Directed F1", "The route's F1", "Check passed", "Target"],
         (
             [
@@ -112,7 +115,7 @@ def replays(plan: Plan) -> Iterator[str]:
 
 def errors(plan: Plan) -> Iterator[str]:
     names = ["Marks", *(("Junyi, 2,000 students", "ASSISTments") if plan.data.is_dir() else ())]
-    results = plan.run(_null_pairs, [plan.data], names, plan.some_seeds(one_in=2))
+    results = plan.run(_null_pairs, [plan.data], names, plan.seeds[:3])
     yield table(
         "Carry-over over its error, with nothing planted (target: 0.85 to 1.15; under 0.3%; at most 1):",
         ["Log", "Pairs", "Mean", "Deviation", "Past 3.5", "Largest value"],

@@ -28,6 +28,10 @@ class Plan:
         """For the sections that run each course many times or at great size."""
         return self.seeds[: max(1, len(self.seeds) // one_in)]
 
+    def more_seeds(self, times: int) -> range:
+        """For the measures that are shares of samples."""
+        return range(self.seeds.start, self.seeds.start + times * len(self.seeds))
+
     def run(self, trial: Callable[..., list[Record]], *choices: Iterable[Any]) -> pd.DataFrame:
         """The records of `trial` on every combination of the choices."""
         results = self.pool.map(trial, *zip(*product(*choices), strict=True))

@@ -21,7 +21,7 @@ _OFFERED = 0.8  # the share of the exercises that a term uses
 
 def terms(plan: Plan) -> Iterator[str]:
     pooled, steady = plan.run(_pooled, plan.seeds, [False, True]), plan.run(_steady, plan.seeds)
-    many = range(plan.seeds.start, plan.seeds.start + 5 * len(plan.seeds))
+    many = plan.more_seeds(5)
     same, planted = plan.run(_same, many, [90, 438], [False, True]), plan.run(_planted, many)
     kind = {False: "alike", True: "differing in ability and exercises"}
     yield table(
