@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from prereqflow.api import compare, discover, readiness
+    from prereqflow.api import compare, discover, mastery, readiness
     from prereqflow.api import open as open
     from prereqflow.results.graph import Graph
 
 # Without `open`, which a star import would put in place of Python's.
-__all__ = ["Graph", "compare", "discover", "readiness"]
+__all__ = ["Graph", "compare", "discover", "mastery", "readiness"]
 _HOMES = {
     "Graph": "prereqflow.results.graph",
-    **dict.fromkeys(["compare", "discover", "open", "readiness"], "prereqflow.api"),
+    **dict.fromkeys(["compare", "discover", "mastery", "open", "readiness"], "prereqflow.api"),
 }
 
 

@@ -51,7 +51,7 @@ def discover(
 
 
 def readiness(graph: Graph, responses: Data, q_matrix: Data | None = None, **settings: Any) -> pd.DataFrame:
-    """`student, skill, chance, weakest_prerequisite`, for each skill that a student has not begun.
+    """`student, skill, chance, weakest_prerequisite, ready`, for each skill that a student has not begun.
 
     `chance` is that of a right first attempt, were it made next. The students need not be those that the
     graph came from, and one is enough. The other arguments are those of `discover`.
@@ -59,10 +59,26 @@ def readiness(graph: Graph, responses: Data, q_matrix: Data | None = None, **set
     from prereqflow.pipeline.direct import read_by_student
     from prereqflow.results.readiness import student_readiness
 
+    return student_readiness(
+        graph, *read_by_student(responses, q_matrix, _call("readiness", graph, settings))
+    )
+
+
+def mastery(graph: Graph, responses: Data, q_matrix: Data | None = None, **settings: Any) -> pd.DataFrame:
+    """`student, skill, responses, chance`, for each skill that a student has begun.
+
+    `chance` is that of a right answer to a usual exercise, were it next. The arguments are as in `readiness`.
+    """
+    from prereqflow.pipeline.direct import read_by_student
+    from prereqflow.results.readiness import student_mastery
+
+    return student_mastery(graph, *read_by_student(responses, q_matrix, _call("mastery", graph, settings)))
+
+
+def _call(name: str, graph: Graph, settings: dict[str, Any]) -> CallSettings:
     if not isinstance(graph, Graph):
-        raise UsageError(f"readiness takes a graph first, not {type(graph).__name__}; `discover` gives one")
-    call = parse(CallSettings, settings, "readiness")
-    return student_readiness(graph, *read_by_student(responses, q_matrix, call))
+        raise UsageError(f"{name} takes a graph first, not {type(graph).__name__}; `discover` gives one")
+    return parse(CallSettings, settings, name)
 
 
 def compare(log: Data, models: Mapping[str, Data | None], **settings: Any) -> pd.DataFrame:

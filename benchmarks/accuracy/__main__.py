@@ -10,7 +10,6 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy import (
-    advice,
     cohorts,
     confidence,
     exercises,
@@ -19,6 +18,7 @@ from benchmarks.accuracy import (
     maps,
     ordered,
     peers,
+    prediction,
     public,
     terms,
 )
@@ -33,7 +33,7 @@ SECTIONS = {
     "maps": maps.maps,
     "mistagged": exercises.mistagged,
     "tags": exercises.real_tags,
-    "readiness": advice.readiness,
+    "prediction": prediction.prediction,
     "families": families.families,
     "confidence": confidence.confidence,
     "unrelated": cohorts.unrelated,

@@ -24,6 +24,7 @@ COMMANDS = {
     "advise": "say what to trust, reorder, shore up and retag",
     "readiness": "write each student's chance on the skills ahead to a private file",
     "compare": "rank KC models or Q-matrices by their fit on held-out students",
+    "mastery": "write each student's chance on the skills begun to a private file",
     "history": "list the versions of a course term and what changed",
     "diff": "compare two versions or terms",
     "rollback": "make an earlier version the current one",

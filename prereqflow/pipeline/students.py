@@ -41,9 +41,16 @@ TABLES = [
         "student_readiness",
         {
             "chance": "Of a right first attempt, were it made next.",
-            "weakest_prerequisite": "The one to work on first.",
+            "weakest_prerequisite": "The one to work on first. Null if none is weak or not begun.",
             "ready": "Whether the student has the skill's prerequisites.",
         },
+    ),
+    StudentTable(
+        "mastery",
+        "One row per student of a running term, and skill that the student has begun.",
+        "results.readiness",
+        "student_mastery",
+        {"responses": "The student's on the skill.", "chance": "Of a right answer, were the skill next."},
     ),
 ]
 _SHARED = {"student": "The student's id in the source.", "skill": "The name of the skill."}

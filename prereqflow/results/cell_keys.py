@@ -56,6 +56,7 @@ class CellRecords:
     def __init__(self, matrices: Matrices) -> None:
         responses, tags = matrices.responses, matrices.q_matrix
         student, students = _numbered(responses["student"])
+        self.students = students
         exercise, self._exercises = _numbered(responses["exercise"])
         tags = tags.loc[tags["exercise"].isin(self._exercises), ["exercise", "skill"]].drop_duplicates()
         skill, self.skills = _numbered(tags["skill"])

@@ -24,6 +24,7 @@ from prereqflow.results.curves import complete_curves
 from prereqflow.results.evaluate import edge_set
 from prereqflow.results.graph import Graph
 from prereqflow.results.link_groups import link_groups
+from prereqflow.results.prediction import add_prediction
 from prereqflow.results.privacy import blur_graph
 from prereqflow.results.selection import select_edges
 from prereqflow.results.verdicts import finding, measure_power, pair_verdicts
@@ -60,7 +61,7 @@ def search(
         if course_map:
             checked = check_map(study, edge_mask(course_map.links, cohort.skills))
             graph = replace(graph, map_check=checked, warnings=(*graph.warnings, *course_map.messages))
-        graph = complete_curves(blur_graph(graph, matrices))
+        graph = add_prediction(complete_curves(blur_graph(graph, matrices)), matrices)
     # The links are judged from the figures with their noise, so that they agree with `pairs`.
     if course_map:
         graph = replace(graph, course_map=judge_map(graph, course_map))

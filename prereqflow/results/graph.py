@@ -186,6 +186,14 @@ SCHEMAS = {
         ("error_rate", _REAL, "One less their mean score there."),
         ("fitted", _REAL, "The error rate expected of all who began the skill, had none of them stopped."),
     ),
+    "transitions": _schema(
+        ("skill", _TEXT, "The skill that students began."),
+        ("before", _TEXT, "The skill that they had just worked on. Empty for all that have no row."),
+        ("brief", _FLAG, "Whether that work was a single response."),
+        ("students", _COUNT, "About how many students began the skill that way."),
+        ("shift", _REAL, "What readiness adds to their log-odds. It is no effect of the skill before."),
+        ("shift_error", _REAL, "Its standard error."),
+    ),
     "course_map": _schema(
         ("prerequisite", _TEXT, "The skill that comes first."),
         ("skill", _TEXT, "The skill that needs it."),
@@ -231,6 +239,7 @@ class Graph:
     route: pd.DataFrame = field(default_factory=lambda: empty_table("route"))
     exercises: pd.DataFrame = field(default_factory=lambda: empty_table("exercises"))
     curves: pd.DataFrame = field(default_factory=lambda: empty_table("curves"))
+    transitions: pd.DataFrame = field(default_factory=lambda: empty_table("transitions"))
     course_map: pd.DataFrame = field(default_factory=lambda: empty_table("course_map"))
     link_groups: pd.DataFrame = field(default_factory=lambda: empty_table("link_groups"))
     # The verdict on the course's own map as a whole; none without a map.

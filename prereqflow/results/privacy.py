@@ -71,7 +71,7 @@ def blur_graph(graph: Graph, matrices: Matrices) -> Graph:
             is_exact = value.empty or all(protection_of(f"{name}.{column}") in AS_IT_IS for column in value)
             blurred[name] = value if is_exact else blur_table(name, value, records.cells(value), graph.skills)
         else:
-            blurred[name] = _nested(name, value, records.whole)
+            blurred[name] = blur_figures(name, value, records.whole)
     return replace(graph, **blurred)
 
 
@@ -125,18 +125,18 @@ def _pull(kind: Protection, name: str, frame: pd.DataFrame, cells: Cells, skills
     return size / students**power
 
 
-def _nested(path: str, value: Any, cell: Cells) -> Any:
+def blur_figures(path: str, value: Any, cell: Cells) -> Any:
     """A value of the whole cohort, or dictionaries and lists of them."""
     if isinstance(value, dict):
         students = min(
             [cell.students[0], *(value[size] for size in _SIZES if isinstance(value.get(size), int))]
         )
         cell = replace(cell, students=np.array([float(students)]))
-        return {key: _nested(f"{path}.{key}", item, cell) for key, item in value.items()}
+        return {key: blur_figures(f"{path}.{key}", item, cell) for key, item in value.items()}
     if isinstance(value, list | tuple):
         keys = mix(cell.key, np.arange(len(value)))[:, None]
         return type(value)(
-            _nested(path, item, replace(cell, key=key)) for item, key in zip(value, keys, strict=True)
+            blur_figures(path, item, replace(cell, key=key)) for item, key in zip(value, keys, strict=True)
         )
     if (kind := protection_of(path)) in AS_IT_IS or value is None:
         return value

@@ -136,7 +136,7 @@ def exercise_table(study: Study) -> pd.DataFrame:
     cohort, students = study.cohort, np.bincount(study.cohort.exercise)
     figures = {
         "mean_score": np.bincount(cohort.exercise, cohort.score) / students,
-        "ease": exercise_ease(study.standings) if study.route else np.nan,
+        "ease": exercise_ease(study.standings, students) if study.route else np.nan,
     }
     columns = {
         "exercise": np.array(cohort.exercises, dtype=object),

@@ -11,7 +11,7 @@ from prereqflow.store.schemas import KEYS, TABLES, VERSION_TABLES, Table
 
 # A table's key is as many of these as it starts with.
 _NAMING = {"run_id", "course", "term", "version", "student", "exercise", "opportunity"}
-_NAMING |= {"skill", "prerequisite", "before", "skill_a", "skill_b"}
+_NAMING |= {"skill", "prerequisite", "before", "brief", "skill_a", "skill_b"}
 # By DuckDB's name. Anything else, such as a list, is delivered as text.
 _PORTABLE = {
     "BOOLEAN|DATE|TIMESTAMP|INTEGER": None,

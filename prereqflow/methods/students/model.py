@@ -44,7 +44,7 @@ _PATH = 32
 _DAMPING = 0.8
 _PLAIN = 2.5  # standard errors
 # Quick and slow form fade over these numbers of episodes.
-_FADING = np.exp(-np.arange(100)[:, None] / [2.0, 12.0]) * (np.arange(100) < 99)[:, None]
+FADING = np.exp(-np.arange(100)[:, None] / [2.0, 12.0]) * (np.arange(100) < 99)[:, None]
 # The practice curve is level within each band of turns.
 BAND_OF_TURN = np.digitize(np.arange(MOST_TURNS), [1, 2, 3, 5, 8, 12])
 BANDS = BAND_OF_TURN[-1] + 1
@@ -170,7 +170,7 @@ def _first_model(cohort: Cohort, totals: Floats) -> StudentModel:
     spread, partial = squares - right**2 / count.clip(1), right - squares
     scale = (spread.sum() + 1) / (spread.sum() + partial.sum() + 1)
     mean = (np.bincount(skill_set, right) + 1) / (np.bincount(skill_set, count) + 2)
-    fading = _FADING * (cohort.ordered is not None)
+    fading = FADING * (cohort.ordered is not None)
     return StudentModel(
         skill_set,
         ease=(1 + scale / 5) * logit(mean),

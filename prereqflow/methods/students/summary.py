@@ -16,9 +16,11 @@ def response_ease(standings: Standings) -> Floats:
     return standings.model.log_odds.ravel()[kinds(standings.records)]
 
 
-def exercise_ease(standings: Standings) -> Floats:
-    """Their mean, at the turns on which each exercise was met."""
-    return _means(standings.records.exercise, response_ease(standings), len(standings.model.trials))
+def exercise_ease(standings: Standings, students: Ints) -> Floats:
+    """Their mean, at the turns on which each exercise was met. NaN if most met it too late for a record."""
+    exercise, size = standings.records.exercise, len(students)
+    is_heard = 2 * np.bincount(exercise, minlength=size) >= students
+    return np.where(is_heard, _means(exercise, response_ease(standings), size), np.nan)
 
 
 def skill_ease(standings: Standings) -> Floats:
