@@ -28,9 +28,9 @@ def write_settings(destinations):
 
 
 def test_readiness_follows_the_running_terms(monkeypatch):
-    def delivered():
+    def delivered(table="readiness"):
         with duckdb.connect("private.duckdb") as connection:
-            return connection.sql("from prereqflow_readiness order by all").df()
+            return connection.sql(f"from prereqflow_{table} order by all").df().fillna("")
 
     write_settings('[destination]\ndatabase = "w.duckdb"\n[private_destination]\ndatabase = "private.duckdb"')
     whole_night()
@@ -38,8 +38,10 @@ def test_readiness_follows_the_running_terms(monkeypatch):
     expected = prereqflow.readiness(prereqflow.open().course_graph(), SPRING).sort_values("student")
     assert len(expected) == 12
     pd.testing.assert_frame_equal(
-        delivered()[list(expected)], expected.reset_index(drop=True), check_dtype=False
+        delivered()[list(expected)], expected.fillna("").reset_index(drop=True), check_dtype=False
     )
+    mastery = prereqflow.mastery(prereqflow.open().course_graph(), SPRING).sort_values(["student", "skill"])
+    assert delivered("mastery").query("term == 'spring'")["chance"].tolist() == mastery["chance"].tolist()
     assert stat.S_IMODE(Path("private.duckdb").stat().st_mode) == 0o600
     assert files_holding(STUDENT, "published") == []
     with duckdb.connect("w.duckdb") as analysts:
