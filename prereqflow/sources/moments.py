@@ -32,6 +32,8 @@ def read_moment(cell: str) -> datetime | None:
 @lru_cache(maxsize=1 << 12)
 def parse_time(text: str, date_order: str | None = None) -> datetime | None:
     """This takes a millisecond, so callers give whole hours and add the minutes."""
+    if not any(map(str.isnumeric, text)):
+        return None  # It has no day or year, and to try every language on it would take seconds.
     found: datetime | None = _parser(date_order).get_date_data(text).date_obj
     return found
 

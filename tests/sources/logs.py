@@ -2,9 +2,9 @@
 
 import textwrap
 
-import duckdb
 import pyarrow.parquet as pq
 
+from prereqflow import db
 from prereqflow.settings.source import SourceSettings
 from prereqflow.sources import ingest
 
@@ -45,5 +45,5 @@ def everything_in(folder):
 
 
 def select(database, sql):
-    with duckdb.connect(database, read_only=True) as connection:
+    with db.workspace(database, database, read_only=True) as connection:
         return connection.execute(sql).fetchall()
