@@ -9,6 +9,8 @@ from prereqflow.errors import DataError
 from prereqflow.sources.moments import parse_time
 from prereqflow.sources.work import Work
 
+# SQL reads 20070522T211000. Taken for a word, its T would be tried in every language.
+_COMPACT = re.compile(r"^\d{8}T\d{6}$")
 _Days = dict[str, date | None]
 
 
@@ -29,7 +31,7 @@ def read_times(work: Work) -> tuple[str, str | None]:
     foreign = {
         cell: None if sure or not days[cell] else order or "month-first"
         for cell, sure, *_ in rows
-        if re.search(r"[^\W\d]", cell) and not (days[cell] and cell.isascii())
+        if re.search(r"[^\W\d]", _COMPACT.sub("", cell)) and not (days[cell] and cell.isascii())
     }
     usual = [(cell, str(day)) for cell, day in days.items() if day and cell not in foreign]
     work.look_up(["day_part(time)"], usual, day="text")
