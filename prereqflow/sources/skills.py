@@ -32,11 +32,10 @@ def split_skills(
             raise DataError(
                 f"{name} has a JSON object for a skill, as in {example[:60]}; select its names alone"
             )
-        # In R a list of one is the name itself.
-        if all(_LIST.fullmatch(one) for one in names) or any(one.startswith('c("') for one in names):
-            lists = {
-                cell: named([i for one in skills for i in _items(one)]) for cell, skills in lists.items()
-            }
+        # R, and people, write a list of one as the name itself. Quotes tell a list from an interval, [0, 1].
+        if listed := names if all(map(_LIST.fullmatch, names)) else set(filter(_is_quoted_list, names)):
+            items = {one: _items(one) if one in listed else [one] for one in names}
+            lists = {cell: named([i for one in skills for i in items[one]]) for cell, skills in lists.items()}
         else:
             if all(map(_BRACKETED.fullmatch, names)) and any("," in one for one in names):
                 lists = {cell: [one[1:-1] for one in skills] for cell, skills in lists.items()}
@@ -55,6 +54,10 @@ def respelled(
         counts.update(dict.fromkeys(skills, cells[cell]))
     spelling = {} if match_case else commonest_spellings(counts)
     return {cell: sorted({spelling.get(skill, skill) for skill in skills}) for cell, skills in lists.items()}
+
+
+def _is_quoted_list(text: str) -> bool:
+    return bool(_LIST.fullmatch(text) and re.search(r"""[(,{\[]\s*["']""", text))
 
 
 def _items(text: str) -> list[str]:
