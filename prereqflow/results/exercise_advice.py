@@ -40,7 +40,7 @@ def answer(rows: dict[str, list[Row]]) -> tuple[str, list[tuple[str, dict[str, s
     wrong, fine = counts.pop(TagVerdict.WRONG, 0), counts.pop(TagVerdict.FIT, 0)
     cause, judged = _UNJUDGED.get(next(iter(counts), "")), count(wrong + fine, "exercise")
     if not wrong + fine:
-        said = f"Cannot tell: {cause or 'this version has no verdict on tags.'}"
+        said = f"Cannot tell: {cause or 'too few students, or a version from before tags had verdicts.'}"
     else:
         said = f"The tags fit for the {judged} where a wrong one would probably have shown."
         if wrong:

@@ -1,6 +1,6 @@
 -- One row per skill to split, and per pair of skills to merge. Nothing is retagged.
 create or replace view advice_regrouping as
-with merges as (
+with to_merge as (
     select
         course,
         term,
@@ -13,7 +13,7 @@ with merges as (
     group by all
 ),
 
-splits as (
+to_split as (
     select
         s.course,
         s.term,
@@ -21,8 +21,11 @@ splits as (
         s.skill,
         concat(
             'split',
-            ' off ' || array_to_string(list(x.exercise order by x.students desc, x.exercise)[:3], ', '),
-            if(count(*) > 3, ' and ' || count(*) - 3 || ' more', '')
+            ' off '
+            || array_to_string(
+                list_slice(list(x.exercise order by x.students desc, x.exercise asc), 1, 3), ', '
+            ),
+            if(count(*) > 3, concat(' and ', count(*) - 3, ' more'), '')
         ) as suggestion,
         s.split_gain as gain
     from graph_rows('skills') as s
@@ -30,11 +33,15 @@ splits as (
         on s.course = x.course and s.term is not distinct from x.term and s.skill = x.split_from
     where s.split
     group by all
+),
+
+suggestions as (
+    select * from to_merge
+    union all
+    select * from to_split
 )
 
-select * from merges
-union all
-select * from splits
+select * from suggestions
 order by course asc, term asc, gain desc, skill asc, suggestion asc;
 
 comment on column advice_regrouping.course is 'The name of the course.';
@@ -42,4 +49,4 @@ comment on column advice_regrouping.term is 'The name of the term, or null for t
 comment on column advice_regrouping.version is 'The current version of that graph.';
 comment on column advice_regrouping.skill is 'The name of the skill.';
 comment on column advice_regrouping.suggestion is 'The skill to merge it with, or the exercises to split off.';
-comment on column advice_regrouping.gain is 'The share of the log loss that this saves on held-out students.';
+comment on column advice_regrouping.gain is 'The share of held-out log loss that this saves.';

@@ -1,13 +1,22 @@
 -- One row per graph and verdict on tags, the commonest first.
 create or replace view advice_tag_verdicts as
+with judged as (
+    -- Privacy withholds the verdict where only a few students differ. Older versions have none at all.
+    select
+        x.course,
+        x.term,
+        x.version,
+        coalesce(x.tag_verdict, 'too few students') as tag_verdict
+    from graph_rows('exercises') as x
+    qualify
+        count(x.tag_verdict) over (partition by x.course, x.term) > 0
+        and coalesce(x.flag, 'mistagged') = 'mistagged'
+)
+
 select
-    course,
-    term,
-    version,
-    tag_verdict,
+    *,
     count(*) as exercises
-from graph_rows('exercises')
-where tag_verdict is not null
+from judged
 group by all
 order by course asc, term asc, exercises desc, tag_verdict asc;
 

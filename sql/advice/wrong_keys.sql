@@ -1,4 +1,4 @@
--- One row per exercise that strong students get wrong, as they would if its key were wrong. The surest are first.
+-- One row per exercise that strong students get wrong, as if its key were wrong. The surest are first.
 create or replace view advice_wrong_keys as
 select
     course,
@@ -17,7 +17,7 @@ comment on column advice_wrong_keys.course is 'The name of the course.';
 comment on column advice_wrong_keys.term is 'The name of the term, or null for the graph over all terms.';
 comment on column advice_wrong_keys.version is 'The current version of that graph.';
 comment on column advice_wrong_keys.exercise is 'The name of the exercise.';
-comment on column advice_wrong_keys.discrimination is 'How steeply it follows other work. A sound exercise has about 1.';
+comment on column advice_wrong_keys.discrimination is 'How steeply it follows other work: typically 1.';
 comment on column advice_wrong_keys.discrimination_error is 'Its standard error.';
 comment on column advice_wrong_keys.mean_score is 'The mean of its responses.';
 comment on column advice_wrong_keys.students is 'Students with a response on it.';

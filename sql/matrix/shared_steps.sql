@@ -1,7 +1,7 @@
 -- One row per graded step that every model tags, with the tags of all. `tags` has each model's, renamed.
 with tagged as (
     select
-        steps.* exclude (skills),
+        steps.* exclude (skills),  -- noqa: RF02
         tags.model,
         tags.skills
     from read_parquet({{ paths }}, hive_partitioning = false, filename = true) as steps

@@ -78,6 +78,7 @@ def test_wrong_keys_and_skills_to_regroup_are_listed_with_what_could_not_be_judg
         {"exercise": "e0", "students": 100, "tag_verdict": "fit", "split_from": "c"},
         {"exercise": "e1", "students": 90, "discrimination_error": 0.2, **key},
         {"exercise": "e2", "students": 12, "tag_verdict": "too few students"},
+        {"exercise": "e3", "students": 12},
     ]
     skills = graph.skills.assign(
         merge_with=["b", "a", None, None, None],
@@ -87,7 +88,7 @@ def test_wrong_keys_and_skills_to_regroup_are_listed_with_what_could_not_be_judg
     )
     publish_graph(tmp_path, replace(graph, skills=skills, exercises=frame("exercises", exercises)))
     said = " ".join(command(tmp_path, "advise").split())
-    assert "The tags fit for the 1 exercise where" in said and "Cannot tell for 1 more: too few" in said
+    assert "The tags fit for the 1 exercise where" in said and "Cannot tell for 2 more: too few" in said
     assert "e1 -0.90 90" in said
     assert "c split off e0 2.0% a merge with b 1.0%" in said
 

@@ -37,7 +37,7 @@ def regress(levels: Levels, on: Floats) -> Slopes:
     exercise, intercept, slope = cohort.exercise, np.zeros(size), np.zeros(size)
 
     def total(values: Floats) -> Floats:
-        return np.bincount(exercise, values, size)
+        return np.bincount(exercise, values, size).astype(float)
 
     for _ in range(_STEPS + 1):
         chance = expit(intercept[exercise] + slope[exercise] * on)

@@ -78,11 +78,8 @@ class Levels:
 
     def level_in(self, skill: Ints) -> Floats:
         """By cell, its student's level in the skill that is given for it."""
-        (precision, pull), student = self.beliefs.by_student.T, self.cells.student
-        return (
-            self.loadings[skill] * (pull / precision)[student]
-            + self.by_skill(self.standings())[student, skill]
-        )
+        standing = self.by_skill(self.standings())[self.cells.student, skill]
+        return self.loadings[skill] * self.beliefs.ability + standing
 
 
 def find_levels(

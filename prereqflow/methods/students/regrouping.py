@@ -94,19 +94,21 @@ def _splits(levels: Levels) -> tuple[Ints, Floats]:
 
     def gains(cut: Bools) -> Floats:
         """(K, folds, correlations)."""
-        part = np.column_stack([np.bincount(cells.pair, x * cut[node]) for x in levels.beliefs.sites.T])
+        part = np.column_stack(
+            [np.bincount(cells.pair, x * cut[node]) for x in levels.beliefs.sites.T]
+        ).astype(float)
         p = np.flatnonzero(np.minimum(part, whole - part)[:, PRECISION] > 1e-6)
         a, b, both = (_Work(x[p], pair_skill[p]) for x in (part, whole - part, whole))
         fits, code = _log_likelihoods(levels, student[p], a, b, (both,)), pair_skill[p] * _FOLDS + fold[p]
         sums = [np.bincount(code, x, size * _FOLDS) for x in fits - fits[_ONE]]
-        return np.transpose(sums).reshape(size, _FOLDS, -1)
+        return np.array(sums, float).T.reshape(size, _FOLDS, -1)
 
     # A rare exercise's ease is fitted to so few that their residuals would give the held-out ones away.
     left_over = (cohort.score - levels.beliefs.chance)[levels.cell] * (weight >= thresholds.LEAST_TO_JUDGE)[
         node
     ]
     cuts = _cuts_by_scores(sparse.csr_array((left_over, (cells.pair, node))), fold, skill, weight)
-    proposals = [(cuts[:, -1], sum(gains(cuts[:, f])[:, f] for f in range(_FOLDS)))]
+    proposals = [(cuts[:, -1], np.sum([gains(cuts[:, f])[:, f] for f in range(_FOLDS)], axis=0))]
     if cohort.ordered:
         cuts = _cuts_by_order(windows(cohort, (12,))[0][:, exercise].tocoo(), skill, weight)
         each = np.stack([gains(cut) for cut in cuts.T], axis=2)

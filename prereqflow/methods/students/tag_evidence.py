@@ -28,8 +28,8 @@ _RATES = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
 
 def total(values: Floats, sets: Ints) -> Floats:
     """(n, S) the sums of (n, K) values over each set."""
-    padded, rows = np.pad(values, ((0, 0), (0, 1))), np.arange(len(values))[:, None]
-    return sum(padded[rows, sets[..., place]] for place in range(sets.shape[2]))
+    padded, rows = np.pad(values, ((0, 0), (0, 1))), np.arange(len(values))[:, None, None]
+    return padded[rows, sets].sum(axis=2)
 
 
 def by_degrees(levels: Levels, rows: Ints, own: Ints) -> Evidence:
