@@ -50,10 +50,10 @@ def judge_map(graph: Graph, course_map: CourseMap) -> pd.DataFrame:
         ),
         Evidence.SUPPORTED: lookup.paths(is_learned),
     }
+    every = lookup.paths()
     for (a, b), row in rows.items():
-        row["status"], row["evidence"], row["reason"] = _by_edges(lookup, paths, row, a, b) or _by_pair(
-            lookup, row, a, b
-        )
+        judged = _by_edges(lookup, paths, row, a, b) or _not_by_the_data(lookup, every, row, a, b)
+        row["status"], row["evidence"], row["reason"] = judged or _by_pair(lookup, row, a, b)
         if row["confidence"] is None and row["evidence"]:
             row["confidence"] = lookup.pair(a, b)["confidence"]
     for a, b in course_map.left_out:
@@ -99,17 +99,17 @@ def _by_edges(lookup: Lookup, paths: dict[Evidence, Paths], row: Row, a: str, b:
             if grade == Evidence.SUGGESTIVE and (doubt := _thinly_measured(lookup, path)):
                 return doubt
             return LinkStatus.CONTRADICTED, grade, f"Scores give the opposite order{_how(path, grade)}"
-    if row["carry_over"] is None:
-        required = lookup.paths(
-            lambda edge: not edge["q_matrix_artifact"] and edge["evidence"] != Evidence.SUPPORTED
-        )
-        for among, reason in (
-            (required, "These skills are ordered by an edge that the settings require, not by the data."),
-            (lookup.paths(), "CSPS orders these skills through shared exercises, whatever students know."),
-        ):
-            path = among.between(a, b) or among.between(b, a)
-            if path and not paths[Evidence.SUPPORTED].between(path[0], path[-1]):
-                return _untested(reason)
+    return None
+
+
+def _not_by_the_data(lookup: Lookup, every: Paths, row: Row, a: str, b: str) -> _Judgement | None:
+    """Where only an edge that was not learned orders the two."""
+    path = [] if row["carry_over"] is not None else every.between(a, b) or every.between(b, a) or []
+    edges = [lookup.edges[link] for link in nx.utils.pairwise(path)]
+    if any(edge["evidence"] == Evidence.REQUIRED for edge in edges):
+        return _untested("These skills are ordered by an edge that the settings require, not by the data.")
+    if any(edge["q_matrix_artifact"] for edge in edges):
+        return _untested("CSPS orders these skills through shared exercises, whatever students know.")
     return None
 
 

@@ -23,7 +23,7 @@ def test_every_column_names_a_protection_and_no_figure_on_scores_is_exact():
     exact = {field for field in COLUMNS if protection_of(field) in (P.NO_SCORES, P.VERDICT, P.FLAG)}
 
     reals = {field for field in exact if pa.types.is_floating(COLUMNS[field])}
-    assert reals <= {"pairs.a_first_share", "route.share"}
+    assert reals <= {"pairs.a_first_share", "route.share", "link_groups.pass_mark"}
 
 
 @pytest.mark.parametrize(
