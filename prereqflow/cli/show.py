@@ -6,16 +6,18 @@ from prereqflow.cli.options import add_published_options, published_folder
 from prereqflow.errors import UsageError
 from prereqflow.render.terminal import find_skill, format_pair, shortened
 from prereqflow.results.explain import (
+    doubt_of,
     edge_flags,
     grade_meaning,
     summarise,
     summarise_check,
     summarise_route,
 )
-from prereqflow.results.graph import Evidence, Graph
-from prereqflow.results.lookup import Lookup, Row, records
+from prereqflow.results.graph import Evidence, Graph, LinkStatus
+from prereqflow.results.lookup import Lookup, Paths, Row, records
 from prereqflow.results.manifest import Manifest, title_of
-from prereqflow.results.map_words import summarise_map
+from prereqflow.results.map_words import carry_over_range, summarise_map
+from prereqflow.results.shown_links import shown_links
 from prereqflow.store import published
 from prereqflow.text import chance, format_table, percent, printable, quoted
 
@@ -48,6 +50,7 @@ def run(args: argparse.Namespace) -> None:
             if typed is not None
         ]
         body = _format_skill(lookup, *names) if len(names) == 1 else format_pair(lookup, *names)
+        body = "\n".join(filter(None, [doubt_of(graph, "the log's edges"), body]))
     print(f"{format_title(manifest)}\n{body}")
 
 
@@ -100,7 +103,8 @@ def _format_edges(edges: list[Row]) -> str:
 
 
 def _format_skill(lookup: Lookup, name: str) -> str:
-    paths = lookup.paths()
+    links = shown_links(lookup)
+    paths = Paths(link for link, shown in links.items() if shown.verdict != LinkStatus.CONTRADICTED)
     lines = [quoted(name)]
     if not lookup.skills[name]["well_measured"]:
         lines.append("Caution: it is too thinly measured to judge.")
@@ -108,10 +112,10 @@ def _format_skill(lookup: Lookup, name: str) -> str:
         "Its prerequisites": paths.before(name),
         "What it unlocks": paths.after(name),
     }.items():
-        lines += ["", f"{heading}:" if depths else f"{heading}: none found"]
+        lines += ["", f"{heading}:" if depths else f"{heading}: none known"]
         for other in sorted(depths, key=lambda other: (depths[other], other)):
-            edge = lookup.edges.get((other, name)) or lookup.edges.get((name, other))
-            lines.append(f"  {other} ({edge['evidence'] if edge else 'indirectly'})")
+            link = links.get((other, name) if heading == "Its prerequisites" else (name, other))
+            lines.append(f"  {other} ({link.verdict if link else 'indirectly'})")
     return "\n".join(map(printable, lines))
 
 
@@ -121,7 +125,7 @@ def _format_map(graph: Graph) -> str:
     rows = sorted(
         [
             *(row[column] for column in ("status", "prerequisite", "skill")),
-            "" if row["carry_over"] is None else "{carry_over:.2f} ({low:.2f} to {high:.2f})".format(**row),
+            carry_over_range(row),
             percent(row["met_backwards"]),
             row["reason"],
         ]

@@ -4,6 +4,7 @@ import re
 import textwrap
 import threading
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil, sqrt
 
@@ -16,6 +17,7 @@ from prereqflow.text import printable
 
 LINE_HEIGHT = 17
 _MARGIN, _PADDING, _GAP, _ARROW, _CAPTION = 24, 10, 18, 9, 52
+_ARCH = 30  # its curve rises three quarters as high, which the margin must hold
 _LAYER_GAPS = 60, 170  # the least and the most
 _NARROW_CELLS, _LINE_CELLS, _MOST_LINES = 17, 26, 4
 _BREAKS = re.compile(r"( |(?<=\w[_-]))")
@@ -49,12 +51,17 @@ class Layout:
     caption: Point | None  # above the skills without an edge, when other skills have one
 
 
-def lay_out(skills: list[str], links: list[Link]) -> Layout:
-    """Place a DAG. Skills without an edge go in a grid below it."""
+def lay_out(skills: list[str], links: list[Link], backward: Iterable[Link] = ()) -> Layout:
+    """Place a DAG, with an arch for each link that runs against it. Skills without a link go below it."""
     labels = _labels(skills)
     heights = {skill: len(lines) * LINE_HEIGHT + 18 for skill, lines in labels.items()}
     box_width = max([80, *(_width(line) for lines in labels.values() for line in lines)]) + 2 * _PADDING
     centres, curves, (width, height) = _place_linked(links, box_width, heights) if links else ({}, {}, (0, 0))
+
+    for a, b in backward:
+        (x1, y1), (x2, y2) = ((centres[end][0], centres[end][1] - heights[end] / 2) for end in (a, b))
+        top = min(y1, y2) - _ARCH
+        curves[a, b] = _curve([(x1, y1), (x1, top), (x2, top), (x2, y2 - _ARROW)])
 
     loose = [skill for skill in skills if skill not in centres]
     caption = (_MARGIN, height + _MARGIN + _CAPTION - _GAP) if links and loose else None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from prereqflow.render.drawing import draw_svg
+from prereqflow.render.drawing import draw_svg, drawing_key
 from prereqflow.render.pages import render_loose_report
 from prereqflow.render.templating import render
 from prereqflow.render.terminal import find_skill, format_advice, format_pair
@@ -45,4 +45,7 @@ class ShownGraph(Graph):
 
     def _repr_html_(self) -> str:
         sentences = [summarise_map(self), summarise(self), summarise_check(self), *self.warnings]
-        return render("notebook.html", sentences=sentences, drawing=Markup(draw_svg(Lookup.of(self))))
+        lookup = Lookup.of(self)
+        return render(
+            "notebook.html", sentences=sentences, drawing=Markup(draw_svg(lookup)), key=drawing_key(lookup)
+        )

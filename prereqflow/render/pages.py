@@ -8,21 +8,24 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from prereqflow.render.drawing import draw_svg
+from prereqflow.render.drawing import draw_svg, drawing_key
 from prereqflow.render.templating import render
-from prereqflow.results.advice import advise, why_empty
+from prereqflow.results.advice import advise
 from prereqflow.results.changes import Cause, compare_graphs, compare_skills, summarise_changes
 from prereqflow.results.explain import (
+    CARRY_OVER,
+    WEAK,
+    doubt_of,
     edge_flags,
-    explain_pair,
-    grade_meaning,
-    summarise,
-    summarise_route,
+    explain_link,
 )
-from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, Verdict
+from prereqflow.results.graph import Finding, Graph, LinkStatus, Verdict
 from prereqflow.results.lookup import Lookup, records
 from prereqflow.results.manifest import Manifest
-from prereqflow.results.map_words import summarise_map
+from prereqflow.results.map_words import STATUS_MEANINGS, carry_over_range
+from prereqflow.results.past import Past, TermSkills
+from prereqflow.results.reteach import curves_by_skill
+from prereqflow.results.shown_links import shown_links
 from prereqflow.text import chance, count, percent, printable
 
 # With fewer students a term misses many edges, and its report points to the course's graph.
@@ -30,20 +33,36 @@ _THIN_TERM = 300
 _NO_FIGURE = -128
 
 
-def render_report(graph: Graph, manifest: Manifest, *, previous: tuple[int, Graph] | None) -> str:
+def render_report(
+    graph: Graph,
+    manifest: Manifest,
+    *,
+    previous: tuple[int, Graph] | None,
+    terms: tuple[TermSkills, TermSkills] | None,
+) -> str:
     """The report of one version. `previous` is the number and graph of the version that it replaces."""
-    changes = _changes(graph, *previous) if previous else None
-    return _render(graph, manifest.course, manifest, changes)
+    if previous is None:
+        return _render(graph, manifest.course, manifest, Past(terms=terms), None)
+    number, old = previous
+    changes = compare_graphs(old, graph)
+    shown = {
+        "summary": summarise_changes(changes),
+        "rows": [row | {"real": row["cause"] == Cause.REAL} for row in records(changes)],
+        "skills": compare_skills(old, graph),
+        "since": number,
+    }
+    return _render(graph, manifest.course, manifest, Past(number, changes, terms), shown)
 
 
 def render_loose_report(graph: Graph, title: str) -> str:
     """The report of a graph apart from any published folder."""
-    return _render(graph, title, None, None)
+    return _render(graph, title, None, Past(), None)
 
 
-def _render(graph: Graph, title: str, manifest: Manifest | None, changes: dict[str, Any] | None) -> str:
+def _render(
+    graph: Graph, title: str, manifest: Manifest | None, past: Past, changes: dict[str, Any] | None
+) -> str:
     lookup, mapped = Lookup.of(graph), records(graph.course_map)
-    grades = Counter(graph.edges["evidence"])
     alike = graph.pairs[graph.pairs["verdict"] == Verdict.INDISTINGUISHABLE]
     place = _place(graph, manifest) if manifest else {}
     return render(
@@ -53,13 +72,13 @@ def _render(graph: Graph, title: str, manifest: Manifest | None, changes: dict[s
         root=place.get("root"),
         graph=graph,
         lookup=lookup,
-        summary=summarise(graph),
-        map_summary=summarise_map(graph),
-        empty=why_empty(graph, lookup),
-        route=summarise_route(graph),
-        answers=advise(graph, lookup),
+        advice=advise(graph, lookup, past),
         drawing=Markup(draw_svg(lookup)),
-        grades={grade: grade_meaning(grade, graph.method) for grade in Evidence if grades[grade]},
+        key=drawing_key(lookup),
+        links=shown_links(lookup),
+        status_meanings=STATUS_MEANINGS,
+        carry_over=CARRY_OVER,
+        carry_over_range=carry_over_range,
         edge_flags=edge_flags,
         changes=changes,
         course_map={status: [row for row in mapped if row["status"] == status] for status in LinkStatus}
@@ -69,8 +88,8 @@ def _render(graph: Graph, title: str, manifest: Manifest | None, changes: dict[s
         alike=list(zip(alike["skill_a"], alike["skill_b"], strict=True)),
         verdicts=Counter(graph.pairs["verdict"].value_counts(sort=False).to_dict()),
         data={
-            "skills": _skills(lookup),
-            "edges": _edges(lookup),
+            "skills": _skills(graph, lookup),
+            "edges": _edges(lookup, doubt_of(graph, "the log's edges")),
             "route": _route(lookup),
             "heat": _heat_map(graph, lookup),
             "place": place,
@@ -84,43 +103,48 @@ def _place(graph: Graph, manifest: Manifest) -> dict[str, Any]:
     return manifest.model_dump(include={"course", "term", "version"}) | {"root": root, "isThin": is_thin}
 
 
-def _changes(graph: Graph, number: int, old: Graph) -> dict[str, Any]:
-    changes = compare_graphs(old, graph)
-    return {
-        "since": number,
-        "summary": summarise_changes(changes),
-        "rows": [row | {"real": row["cause"] == Cause.REAL} for row in records(changes)],
-        "skills": compare_skills(old, graph),
-    }
-
-
-def _skills(lookup: Lookup) -> list[dict[str, Any]]:
-    described = []
+def _skills(graph: Graph, lookup: Lookup) -> list[dict[str, Any]]:
+    described, curves = [], curves_by_skill(graph)
     for name, skill in lookup.skills.items():
         facts = [f"It is tagged on {count(skill['exercises'], 'exercise')}."]
         if skill["students"] is not None:
             facts.append(f"{count(skill['students'], 'student')} worked on it.")
         if skill["weak_share"] is not None:
-            facts.append(f"About {percent(skill['weak_share'])} of them are weak in it.")
+            facts.append(f"About {percent(skill['weak_share'])} of them are weak in it. {WEAK}")
         elif skill["mastery_rate"] is not None:
             facts.append(f"About {percent(skill['mastery_rate'])} of students have it.")
-        cautions = [] if skill["well_measured"] else ["Too thinly measured to judge: edges may be missing."]
-        described.append({"name": printable(name), "facts": " ".join(facts), "cautions": cautions})
+        cautions = [] if skill["well_measured"] else ["Thinly measured: edges may be missing."]
+        curve = [
+            [point[x] for x in ("opportunity", "students", "error_rate", "fitted")]
+            for point in curves.get(name, [])
+        ]
+        described.append(
+            {
+                "name": printable(name),
+                "facts": " ".join(facts),
+                "cautions": cautions,
+                "curve": curve,
+                "flag": skill["flag"],
+            }
+        )
     return described
 
 
-def _edges(lookup: Lookup) -> list[dict[str, Any]]:
+def _edges(lookup: Lookup, doubt: str) -> list[dict[str, Any]]:
     numbers = {skill: number for number, skill in enumerate(lookup.skills)}
     described = []
-    for (a, b), edge in lookup.edges.items():
-        why = explain_pair(lookup, a, b)
+    for (a, b), shown in shown_links(lookup).items():
+        why, edge = explain_link(lookup, a, b), shown.edge or {}
         described.append(
             {
                 "from": numbers[a],
                 "to": numbers[b],
-                "evidence": edge["evidence"],
-                "confidence": chance(edge["confidence"]),
-                "meaning": why.meaning,
+                "verdict": shown.verdict,
+                "doubt": doubt if edge else "",
+                "isMapped": shown.mapped is not None,
+                "isLead": shown.is_lead,
+                "confidence": chance(shown.confidence),
+                "meaning": printable(why.meaning),
                 "confidenceMeaning": why.confidence,
                 "halves": why.halves and [edge["score_if_weak"], edge["score_if_strong"]],
                 "otherMethods": printable(why.other_methods),
@@ -132,9 +156,14 @@ def _edges(lookup: Lookup) -> list[dict[str, Any]]:
 
 
 def _route(lookup: Lookup) -> list[dict[str, Any]]:
+    """A link of the map keeps the map's verdict."""
     numbers = {skill: number for number, skill in enumerate(lookup.skills)}
     return [
-        {"from": numbers[a], "to": numbers[b], "verdict": link["verdict"]}
+        {
+            "from": numbers[a],
+            "to": numbers[b],
+            "verdict": lookup.course_map.get((a, b), {}).get("status", link["verdict"]),
+        }
         for (a, b), link in lookup.route.items()
     ]
 

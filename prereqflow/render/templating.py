@@ -1,6 +1,7 @@
 """The templates in `templates/`, in which every value is escaped."""
 
 from functools import cache
+from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup
@@ -24,6 +25,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
+        address=address,
         chance=text.chance,
         counted=text.count,
         percent=text.percent,
@@ -32,6 +34,12 @@ def _environment() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment
+
+
+def address(skill: str, prerequisite: str | None = None) -> str:
+    """Within a report, of a skill or a link. address.js reads it."""
+    names = {"prerequisite": prerequisite, "skill": skill}
+    return "#" + urlencode({key: text.printable(name) for key, name in names.items() if name is not None})
 
 
 def _shown(value: object) -> object:

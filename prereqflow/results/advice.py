@@ -1,77 +1,47 @@
 """A curriculum lead's questions, answered from one graph. The rows come from `sql/advice/`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from prereqflow.methods.interface import CheckResult
-from prereqflow.results import exercise_advice
+from prereqflow.methods.decide import thresholds
+from prereqflow.results import exercise_advice, reteach
 from prereqflow.results.advice_rows import advice_rows
-from prereqflow.results.explain import summarise_check
-from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, Taken
-from prereqflow.results.lookup import Lookup, Row, is_learned, records
-from prereqflow.results.map_words import summarise_map
-from prereqflow.text import chance, count, percent, quoted
+from prereqflow.results.answers import Answer, Listing
+from prereqflow.results.explain import WEAK, doubt_of, has_own_edges, summarise_check
+from prereqflow.results.graph import Evidence, Graph, LinkStatus, Taken
+from prereqflow.results.lookup import Lookup, Row, records
+from prereqflow.results.no_edges import why_empty
+from prereqflow.results.opening import Opening, bottleneck_words, opening
+from prereqflow.results.past import Past
+from prereqflow.text import count, percent, quoted
 
-_OR_A_MAP = "Or test the course's own map, which takes far fewer students: give it with --reference."
-_MORE = "More students would help, and every term adds its own to the course's graph."
-
-
-@dataclass(frozen=True)
-class Listing:
-    """The evidence for an answer. Each row has a value for each of `columns`, which maps it to a heading."""
-
-    title: str
-    columns: dict[str, str]
-    rows: list[Row]
-
-    def __post_init__(self) -> None:
-        self.rows[:] = [{column: row[column] for column in self.columns} for row in self.rows]
-
-    def cells(self, row: Row) -> list[str]:
-        return [
-            _FORMATS.get(column, str)(row[column]) if row[column] is not None else ""
-            for column in self.columns
-        ]
+_A_MAP = "The course's own map would do: give it with --reference."
 
 
 @dataclass(frozen=True)
-class Answer:
-    key: str
-    question: str
-    answer: str
-    listings: list[Listing] = field(default_factory=list)
+class Advice:
+    opening: Opening
+    answers: list[Answer]
 
 
-_FORMATS = {
-    "confidence": chance,
-    **dict.fromkeys(
-        [
-            "met_skill_first",
-            "weak_share",
-            "score_if_backwards",
-            "score_if_in_order",
-            "pass_rate",
-            "adjusted_pass_rate",
-        ],
-        percent,
-    ),
-    **dict.fromkeys(["fit", "suggested_fit", "discrimination"], "{:.2f}".format),
-    "gain": "{:.1%}".format,
-    **dict.fromkeys(["students", "weak_students"], "{:,.0f}".format),
-}
+def advise(graph: Graph, lookup: Lookup, past: Past | None = None) -> Advice:
+    rows = advice_rows(graph, "wrong_order", "bottlenecks", "skill_scores", *exercise_advice.VIEWS)
+    past = past or Past()
+    return Advice(opening(graph, lookup, rows, past), _answers(graph, lookup, rows, past))
 
 
-def advise(graph: Graph, lookup: Lookup) -> list[Answer]:
-    rows = advice_rows(graph, "wrong_order", "bottlenecks", *exercise_advice.VIEWS)
+def _answers(graph: Graph, lookup: Lookup, rows: dict[str, list[Row]], past: Past) -> list[Answer]:
     return [
-        Answer("trust", "Can I trust this?", _trust(graph, lookup), _confirmed(lookup)),
+        Answer("trust", "Can I trust this?", _trust(graph, lookup), _judged(lookup)),
+        reteach.weakest(graph, rows["skill_scores"]),
+        *reteach.moves(past),
         Answer("order", "Is anything taught in the wrong order?", *_order(graph, rows["wrong_order"])),
         Answer(
             "bottleneck",
             "Which skill is the bottleneck?",
-            *_bottleneck(lookup, rows["bottlenecks"], bool(rows["links"])),
+            *_bottleneck(graph, lookup, rows["bottlenecks"], bool(rows["links"])),
         ),
         *_pass_rates(graph),
-        Answer("tags", "Which exercises are mistagged?", *_tags(rows)),
+        Answer("tags", "Which exercises are mistagged, or faulty?", *_tags(rows)),
         Answer(
             "readiness",
             "Who is not ready for the next skill?",
@@ -81,82 +51,41 @@ def advise(graph: Graph, lookup: Lookup) -> list[Answer]:
     ]
 
 
-def why_empty(graph: Graph, lookup: Lookup) -> tuple[str, str] | None:
-    """For a graph with no edge from the data: the one cause that applies, and the next step."""
-    if any(edge["evidence"] != Evidence.REQUIRED for edge in lookup.edges.values()):
-        return None
-    if graph.check.get("result") == CheckResult.FAILED:
-        return "The links found in some students did not hold in the others.", _MORE
-    if graph.finding != Finding.TOO_THIN:
-        return (
-            "A prerequisite of the usual strength would probably have shown, and none did.",
-            "This log gives no reason to change the order that you have.",
-        )
-    if graph.method in ("csps", "eps"):
-        return f"The method “{graph.method}” cannot show that an edge is absent.", "Use the default method."
-    blocks = graph.diagnostics.get("search", {}).get("blocks")
-    if blocks is None or any(block["fits"] for block in blocks):  # Formats 1 and 2 list none.
-        return _too_few_for_gates(graph, lookup)
-    if graph.method == "mastery" or graph.pairs["a_first_share"].isna().all():
-        cause = "Students have these skills by degrees" if blocks else "Most skills have one exercise"
-        if graph.method == "mastery":
-            return (
-                f"{cause}, so the gate test does not apply.",
-                "Use the default method, on a log with times.",
-            )
-        return (
-            f"{cause}, so only the order of work could show a prerequisite, and the log has none.",
-            f"Export the log with a time or a position. {_OR_A_MAP}",
-        )
-    if (needed := graph.route["students_needed"].median()) > 0:
-        return (
-            "Too few students finished one skill and then began the next: "
-            f"a typical link needs about {needed:,.0f} more.",
-            f"{_MORE} {_OR_A_MAP}",
-        )
-    return (
-        "Students work on these skills side by side, so none can be seen to carry over to another.",
-        _OR_A_MAP.replace("Or test", "Test"),
-    )
-
-
-def _too_few_for_gates(graph: Graph, lookup: Lookup) -> tuple[str, str]:
-    thin = [skill for skill in lookup.skills.values() if not skill["well_measured"]]
-    if 3 * len(thin) >= len(lookup.skills):
-        return (
-            f"For {len(thin):,} of {count(len(lookup.skills), 'skill')}, "
-            "the responses say too little about who has the skill.",
-            "Give each student more exercises that need only one of those skills, or merge small skills.",
-        )
-    shared = graph.pairs["students_shared"].median()
-    return (
-        f"A typical pair of skills shares {count(shared, 'student')}: too few for such rough measures.",
-        _MORE,
-    )
-
-
 def _trust(graph: Graph, lookup: Lookup) -> str:
-    if not (edges := summarise_check(graph)):
-        edges = "There is no edge from the data, so there was nothing to check."
-        if any(is_learned(edge) for edge in lookup.edges.values()):
-            edges = "Treat them as leads: this method is not checked on held-out students."
-    return f"{mapped} As for the log's own edges: {edges}" if (mapped := summarise_map(graph)) else edges
+    said = []
+    if links := graph.map_check.get("links"):
+        said.append(
+            f"The map was tested as a whole, on the {count(links, 'link')} that students met. "
+            "One link alone takes far more students, so a map can be supported while few of "
+            "its links are confirmed."
+        )
+    if any(row["status"] == LinkStatus.CONFIRMED for row in lookup.course_map.values()):
+        said.append(f"Up to {percent(thresholds.FALSE_DISCOVERIES)} of confirmed links may be chance.")
+    if has_own_edges(graph):
+        unchecked = "Treat the edges as leads: this method is not checked on students who were set aside."
+        said.append(summarise_check(graph) or unchecked)
+    else:
+        said += ["The log has no edge of its own.", *why_empty(graph), summarise_check(graph)]
+    return " ".join(filter(None, said))
 
 
-def _confirmed(lookup: Lookup) -> list[Listing]:
-    rows = [row for row in lookup.course_map.values() if row["status"] == LinkStatus.CONFIRMED]
-    rows.sort(key=lambda row: -(row["confidence"] or 0))
-    columns = {
-        "prerequisite": "Prerequisite",
-        "skill": "Skill",
-        "confidence": "Confidence",
-        "students": "Students",
-    }
-    return [Listing("Links of the map that the log confirms", columns, rows)] if rows else []
+def _judged(lookup: Lookup) -> list[Listing]:
+    listings = []
+    for status, verb, columns in (
+        (LinkStatus.CONTRADICTED, "contradicts", {"reason": "Why"}),
+        (LinkStatus.CONFIRMED, "confirms", {"confidence": "Confidence", "students": "Students"}),
+    ):
+        if rows := [row for row in lookup.course_map.values() if row["status"] == status]:
+            rows.sort(key=lambda row: -(row["confidence"] or 0))
+            columns = {"prerequisite": "Prerequisite", "skill": "Skill"} | columns
+            listings.append(Listing(f"Links of the map that the log {verb}", columns, rows))
+    return listings
 
 
 def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
     if graph.pairs["a_first_share"].isna().all():
+        if graph.diagnostics.get("form"):
+            return "Cannot tell: too few students met both skills of any pair.", []
         return (
             "Cannot tell: the log does not say in which order students worked. "
             "Export it with a time or a position.",
@@ -164,8 +93,8 @@ def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
         )
     said, listings = [], []
     columns = {
-        "prerequisite": "Teach this",
-        "skill": "Before this",
+        "prerequisite": "Prerequisite",
+        "skill": "Skill",
         "met_skill_first": "Met them the other way",
     }
     strong = int((graph.edges["evidence"] == Evidence.STRONG).sum())
@@ -177,7 +106,7 @@ def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
             Listing("Taught in the wrong order", columns | {"confidence": "Confidence"}, by_edges)
         )
     elif strong:
-        said.append(f"No strong edge, of {strong:,}, runs against the order in which students worked.")
+        said.append(f"Students met none of the {count(strong, 'strong edge')} clearly the wrong way round.")
     mapped = graph.course_map[graph.course_map["status"] != LinkStatus.MISSING]
     ordered = count(mapped["met_backwards"].count(), "link")
     if by_map := [row for row in wrong if row["source"] == "map"]:
@@ -193,26 +122,23 @@ def _order(graph: Graph, wrong: list[Row]) -> tuple[str, list[Listing]]:
         }
         listings.append(Listing("Met against the map's order", columns | fared, by_map))
     elif mapped["met_backwards"].count() and not by_edges:
-        said.append(f"On none of the map's {ordered} did most students meet the later skill first.")
-    return " ".join(
-        said
-    ) or "Cannot tell: only a strong edge, or the course's own map, could show it.", listings
+        said.append(f"On none of the map's {ordered} did a clear majority meet the later skill first.")
+    if said:
+        return " ".join(said), listings
+    if len(mapped):
+        return "Cannot tell: too few students met both skills of any link of the map.", []
+    return f"Cannot tell: scores give no edge a sure direction to hold the order against. {_A_MAP}", []
 
 
-def _bottleneck(lookup: Lookup, rows: list[Row], has_links: bool) -> tuple[str, list[Listing]]:
+def _bottleneck(graph: Graph, lookup: Lookup, rows: list[Row], has_links: bool) -> tuple[str, list[Listing]]:
     if not rows:
         if has_links and all(skill["weak_share"] is None for skill in lookup.skills.values()):
             return "Cannot tell: this version does not say how many students are weak in each skill.", []
-        return f"Cannot tell: no edge is sure enough to say what rests on what. {_MORE} {_OR_A_MAP}", []
-    top = rows[0]
-    source = {"map": "the course's map", "edge": "the log's edges"}.get(
-        top["source"], "the map and the log's edges"
-    )
-    said = (
-        f"{quoted(top['skill'])}: about {percent(top['weak_share'])} of its "
-        f"{count(lookup.skills[top['skill']]['students'], 'student')} are weak in it, "
-        f"and by {source} it leads to {count(top['skills_resting'], 'skill')}."
-    )
+        if lookup.course_map:
+            return "Cannot tell: no skill that the map builds on has enough students.", []
+        return f"Cannot tell: no edge is sure enough to say what rests on what. {_A_MAP}", []
+    doubt = "" if rows[0]["source"] == "map" else doubt_of(graph, "the log's edges")
+    said = f"{doubt} {quoted(rows[0]['skill'])}: {bottleneck_words(lookup, rows[0])} {WEAK}".strip()
     columns = {
         "skill": "Skill",
         "weak_students": "Weak students",

@@ -8,19 +8,28 @@ from prereqflow.methods.interface import CheckResult, Direction, Doubt
 from prereqflow.methods.registry import method_named
 from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, LinkVerdict, Verdict
 from prereqflow.results.lookup import Lookup, Row
+from prereqflow.results.map_words import carry_over_range
+from prereqflow.results.shown_links import ShownLink, shown_link
 from prereqflow.text import chance, count, percent, quoted
 
 _OTHER_METHODS = ("csps", "eps")  # each has a column of `pairs`
 _DOUBTS: dict[str | None, str] = {
-    Doubt.NEIGHBOURS: "Treat these edges as leads: in held-out students, other pairs of skills did as well.",
-    Doubt.TOPIC: "A shared topic would explain these edges as well as prerequisites do.",
-    Doubt.REVERSE: "In held-out students, these edges fit as well the other way round.",
+    Doubt.NEIGHBOURS: "Treat {} as leads: in students set aside for a check, other pairs did as well.",
+    Doubt.TOPIC: "A shared topic would explain {} as well as prerequisites do.",
+    Doubt.REVERSE: "In students set aside for a check, {} fit as well the other way round.",
 }
 _RIVALS: dict[str | None, str] = {
     Doubt.NEIGHBOURS: "other pairs of skills",
     Doubt.TOPIC: "a shared topic",
     Doubt.REVERSE: "their reverse",
 }
+WEAK = "“Weak” means lacking the skill, or likely to get under two thirds of it right at first."
+CARRY_OVER = (
+    "Carry-over is how far results on two skills go together once general ability, and good or bad "
+    f"spells, are set aside: 0 is not at all, and {thresholds.TYPICAL_CARRY_OVER} is usual for a link. "
+    "The range is a 95% interval."
+)
+_CONFIDENCE = "Confidence is the chance that the link is real, not how much it matters."
 _NO_EDGE = {
     Verdict.RELATED: "The skills go together, but the data does not show that either comes first.",
     Verdict.INDISTINGUISHABLE: "The data cannot tell these skills apart. Consider merging them.",
@@ -45,28 +54,44 @@ class Explanation:
     other_methods: str
 
 
+def has_own_edges(graph: Graph) -> bool:
+    return bool((graph.edges["evidence"] != Evidence.REQUIRED).any())
+
+
+def doubt_of(graph: Graph, edges: str = "these edges") -> str:
+    """The other explanation of the edges that the check left standing, or nothing."""
+    return _DOUBTS.get(graph.check.get("doubt"), "").format(edges) if has_own_edges(graph) else ""
+
+
+def edge_cautions(graph: Graph) -> list[str]:
+    """A sentence for the edges that are unsure, and one for those whose direction is."""
+
+    def some(number: int) -> str:
+        return (
+            f"For {number:,} of them" if number < len(graph.edges) else "For each" if number > 1 else "For it"
+        )
+
+    said = []
+    if leads := int((graph.edges["confidence"] < thresholds.FIRM_CONFIDENCE).sum()):
+        said.append(f"{some(leads)}, confidence is under {percent(thresholds.FIRM_CONFIDENCE)}: only a lead.")
+    if by_order := int((graph.edges["direction_from"] == Direction.ORDER).sum()):
+        said.append(
+            f"{some(by_order)}, the direction is the order in which students worked, and is untested."
+        )
+    return said
+
+
 def summarise(graph: Graph) -> str:
     """What was found, in a sentence or two. Any doubt that the check left comes first."""
     grades = Counter(graph.edges["evidence"])
     tally = ", ".join(f"{grades[grade]:,} {grade}" for grade in Evidence if grades[grade])
     skills = count(len(graph.skills), "skill")
-    if grades.keys() - {Evidence.REQUIRED}:
-        sentences = [
-            _DOUBTS.get(graph.check.get("doubt")),
-            f"{count(len(graph.edges), 'edge')} among {skills}: {tally}.",
-        ]
-        if by_order := int((graph.edges["direction_from"] == Direction.ORDER).sum()):
-            which = (
-                "Their directions" if by_order == len(graph.edges) else f"For {by_order:,}, the directions"
-            )
-            sentences.append(f"{which} come from the order of work, and are untested.")
-        # Format 1 published such edges.
-        if doubtful := int((graph.edges["confidence"] < 0.5).sum()):
-            sentences.append(f"Confidence is under 50% for {doubtful:,}: a lead to look into, not to act on.")
-        return " ".join(filter(None, sentences))
+    if has_own_edges(graph):
+        found = f"{count(len(graph.edges), 'edge')} among {skills}: {tally}."
+        return " ".join(filter(None, [doubt_of(graph), found, *edge_cautions(graph)]))
     required = f" The settings require {count(len(graph.edges), 'edge')}." if grades else ""
     if graph.finding == Finding.TOO_THIN:
-        return f"This log cannot tell whether any of these {skills} needs another.{required}"
+        return f"On its own, this log cannot tell whether any of these {skills} needs another.{required}"
     return f"The data was enough to look, and showed no prerequisites among {skills}.{required}"
 
 
@@ -74,11 +99,11 @@ def summarise_check(graph: Graph) -> str:
     """The check on held-out students, as the manifest has it, or nothing for a method that has none."""
     if not (check := graph.check):
         return ""
-    search = f"a trial search without {count(check['students'], 'student')} of the cohort found"
+    aside = count(check["students"], "student")
     if check["result"] == CheckResult.NOTHING:
-        has_edges = set(graph.edges["evidence"]) - {Evidence.REQUIRED}
-        more = " So these edges are unchecked, and more students would check them." if has_edges else ""
-        return f"There was nothing to check: {search} no edge.{more}"
+        if not has_own_edges(graph):
+            return ""
+        return f"The edges are unchecked: with {aside} set aside for a check, too few were left to find any."
     outcome = {
         CheckResult.PASSED: ("The check passed", "they beat the other explanations that were tried"),
         CheckResult.INCONCLUSIVE: ("The check was inconclusive", "they did not clearly beat {}"),
@@ -86,7 +111,7 @@ def summarise_check(graph: Graph) -> str:
     }
     result, how = outcome[check["result"]]
     how = how.format(_RIVALS.get(check.get("doubt"), "chance"))
-    return f"{result}: {search} {count(check['edges'], 'edge')}, and in the students left out {how}."
+    return f"{result}: edges were sought again with {aside} set aside, and in those students {how}."
 
 
 def summarise_route(graph: Graph) -> str:
@@ -94,10 +119,11 @@ def summarise_route(graph: Graph) -> str:
     if graph.route.empty:
         return ""
     verdicts = Counter(graph.route["verdict"])
-    tally = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in LinkVerdict if verdicts[verdict])
-    needed = graph.route["students_needed"].dropna().quantile(0.5, interpolation="higher")
-    more = f" About {needed:,.0f} more students on a link would decide half of those." if needed > 0 else ""
-    return f"The route that students took has {count(len(graph.route), 'link')}: {tally}.{more}"
+    return (
+        f"The route, the order in which students took the skills, has {count(len(graph.route), 'link')}: "
+        f"{count(verdicts[LinkVerdict.EDGE], 'edge')}, {verdicts[LinkVerdict.NO_CARRY_OVER]:,} "
+        f"on which results hardly go together, and {verdicts[LinkVerdict.UNDECIDED]:,} undecided."
+    )
 
 
 def grade_meaning(evidence: str, method: str) -> str:
@@ -114,40 +140,46 @@ def edge_flags(edge: Row) -> list[str]:
 
 def explain_pair(lookup: Lookup, one: str, other: str) -> Explanation:
     """Explain two of the graph's skills, given in either order."""
-    a, b = (one, other) if (one, other) in lookup.pairs else (other, one)
-    pair, edge = lookup.pairs[a, b], lookup.edges.get((a, b))
-    if edge:
+    ways = [(one, other), (other, one)]
+    a, b = next(
+        way for known in (lookup.edges, lookup.course_map, lookup.pairs) for way in ways if way in known
+    )
+    return explain_link(lookup, a, b)
+
+
+def explain_link(lookup: Lookup, a: str, b: str) -> Explanation:
+    """The same, from `a` to `b`. A link of the map is given the map's verdict, and no other."""
+    pair, edge, shown = lookup.pair(a, b), lookup.edges.get((a, b)), shown_link(lookup, (a, b))
+    if shown and shown.is_on_map:
+        meaning = _on_the_map(lookup, a, b)
+    elif edge:
         meaning = grade_meaning(edge["evidence"], lookup.method)
     elif path := lookup.paths().between(a, b):
         meaning = f"The order follows from other edges: {', then '.join(map(quoted, path))}."
     else:
         meaning = _NO_EDGE[pair["verdict"]]
-    opinions = [_opinion(name, pair, edge) for name in _OTHER_METHODS if name != lookup.method and pair[name]]
+    # These methods miss most true edges, so their silence says nothing.
+    opinions = [
+        _opinion(name, pair, edge)
+        for name in _OTHER_METHODS
+        if name != lookup.method and pair[name] not in (None, "none")
+    ]
     return Explanation(
         a,
         b,
         meaning,
-        [*_on_the_map(lookup, a, b), *_facts(pair, edge)],
-        _cautions(lookup, pair, edge),
-        confidence=_confidence(edge) if edge else "",
+        [*filter(None, [_on_the_map(lookup, b, a)]), *_facts(pair, shown)],
+        _cautions(lookup, pair, shown),
+        confidence=_CONFIDENCE if shown and shown.confidence is not None else "",
         halves=_halves(edge) if edge else "",
         other_methods=f"Other methods: {'; '.join(opinions)}." if opinions else "",
     )
 
 
-def _on_the_map(lookup: Lookup, a: str, b: str) -> list[str]:
-    return [
-        f"The course's map puts {quoted(link[0])} first. "
-        f"That link has the status “{row['status']}”. {row['reason']}"
-        for link in ((a, b), (b, a))
-        if (row := lookup.course_map.get(link)) and row["status"] != LinkStatus.MISSING
-    ]
-
-
-def _confidence(edge: Row) -> str:
-    if edge["confidence"] is None:
+def _on_the_map(lookup: Lookup, a: str, b: str) -> str:
+    if not (row := lookup.course_map.get((a, b))) or row["status"] == LinkStatus.MISSING:
         return ""
-    return "Confidence is the chance that the edge is real and points the right way, not how much it matters."
+    return f"The course's map puts {quoted(a)} first, and that link is “{row['status']}”. {row['reason']}"
 
 
 def _halves(edge: Row) -> str:
@@ -160,12 +192,12 @@ def _halves(edge: Row) -> str:
     )
 
 
-def _facts(pair: Row, edge: Row | None) -> list[str]:
+def _facts(pair: Row, shown: ShownLink | None) -> list[str]:
     a, b = quoted(pair["skill_a"]), quoted(pair["skill_b"])
     # The search takes the settings as given, so its estimates for such a pair would only echo them.
     estimated = pair["verdict"] not in (Verdict.REQUIRED, Verdict.FORBIDDEN)
     facts = []
-    if estimated and not edge and None not in (pair["confidence"], pair["reverse_confidence"]):
+    if estimated and not shown and None not in (pair["confidence"], pair["reverse_confidence"]):
         forward, backward = chance(pair["confidence"]), chance(pair["reverse_confidence"])
         facts.append(f"The chance that {b} needs {a} is {forward}; the other way round, {backward}.")
     for column, has, lacks in (("b_without_a", b, a), ("a_without_b", a, b)):
@@ -178,12 +210,11 @@ def _facts(pair: Row, edge: Row | None) -> list[str]:
     )
     if pair["correlation"] is not None:
         facts.append(f"The skills' correlation is {pair['correlation']:.2f}.")
-    if pair["carry_over"] is not None:
-        facts.append(
-            f"Beyond ability and form, how students did on the one that they met first correlates "
-            f"{pair['carry_over']:.2f} with the other, "
-            f"give or take {thresholds.INTERVAL * pair['carry_over_error']:.2f}."
-        )
+    if (size := pair["carry_over"]) is not None:
+        reach = thresholds.INTERVAL * pair["carry_over_error"]
+        own = {"carry_over": size, "low": max(size - reach, -1), "high": min(size + reach, 1)}
+        row = shown.mapped if shown and shown.mapped and shown.mapped["carry_over"] is not None else own
+        facts.append(f"Their carry-over is {carry_over_range(row)}. {CARRY_OVER}")
     if pair["a_first_share"] is not None:
         facts.append(f"{percent(pair['a_first_share'])} of students met {a} first.")
     return facts
@@ -194,19 +225,24 @@ def _opinion(method: str, pair: Row, edge: Row | None) -> str:
         "a_to_b": "agrees" if edge else f"puts {quoted(pair['skill_a'])} first",
         "b_to_a": f"puts {quoted(pair['skill_b'])} first",
         "undirected": "links them without a direction",
-        "none": "finds no link",
     }
     return f"{method.upper()} {claims[pair[method]]}"
 
 
-def _cautions(lookup: Lookup, pair: Row, edge: Row | None) -> list[str]:
-    cautions = []
-    if pair["against_teaching_order"]:
+def _cautions(lookup: Lookup, pair: Row, shown: ShownLink | None) -> list[str]:
+    cautions, edge = [], shown.edge if shown else None
+    if shown and shown.is_lead:
+        cautions.append("This is only a lead: look into it, but do not reorder a course on it.")
+    if pair["against_teaching_order"] and (pair["skill_a"], pair["skill_b"]) in lookup.pairs:
         cautions.append(
             f"This runs against the teaching order: most students met {quoted(pair['skill_b'])} first."
         )
     if edge and edge["direction_from"] == Direction.ORDER:
         cautions.append("The direction is the order in which students worked. Scores did not test it.")
+    elif shown and not edge and shown.verdict == LinkStatus.CONFIRMED and pair["verdict"] != Verdict.IMPLIED:
+        cautions.append(
+            "The direction is the map's, and that in which most students worked. Scores did not test it."
+        )
     if edge and edge["q_matrix_artifact"]:
         cautions.append("CSPS draws this edge for unrelated skills too, when they share these exercises.")
     for name in (pair["skill_a"], pair["skill_b"]):

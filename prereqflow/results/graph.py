@@ -131,6 +131,7 @@ SCHEMAS = {
         ("students", _COUNT, "Students with a response on it."),
         ("responses", _COUNT, "Responses on its exercises."),
         ("mean_score", _REAL, "The mean of those responses."),
+        ("score_spread", _REAL, "How far students differ in it. Over the root of students, it is its error."),
         ("mastery_rate", _REAL, "The estimated share of students who have the skill."),
         ("reliability", _REAL, "From 0 to 1: how well the responses tell who has it."),
         ("well_measured", _FLAG, "False when the skill is too thinly measured to judge."),

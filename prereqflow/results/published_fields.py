@@ -75,6 +75,7 @@ FIELDS = {
     "skills.students": P.NO_SCORES,
     "skills.responses": P.PRACTICE,
     "skills.mean_score": P.MEAN,
+    "skills.score_spread": P.SHARE,
     "skills.mastery_rate": P.SHARE,
     "skills.reliability": P.SHARE,
     "skills.well_measured": P.VERDICT,

@@ -93,8 +93,11 @@ def skill_table(study: Study, claims: Claims, well_measured: Bools) -> pd.DataFr
     cohort, scores = study.cohort, study.scores
     students, responses = scores.students_shared.diagonal(), scores.totals(scores.responses)
     estimated = scores.totals(np.isfinite(claims.mastery).astype(float))
+    mean = scores.totals(scores.mean * scores.responses) / responses
+    pulls = scores.responses * (scores.mean - mean[scores.attempted.indices])
     figures = {
-        "mean_score": scores.totals(scores.mean * scores.responses) / responses,
+        "mean_score": mean,
+        "score_spread": np.sqrt(students * scores.totals(pulls**2)) / responses,
         "mastery_rate": scores.totals(np.nan_to_num(claims.mastery)) / estimated.clip(1),
         "reliability": claims.reliability,
         **{

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from prereqflow.errors import DataError, UsageError
 from prereqflow.locations import Location
 from prereqflow.results.manifest import ALL_TERMS
+from prereqflow.results.past import TermSkills
 from prereqflow.store import storage
 from prereqflow.store.current import (
     POINTER_FILE,
@@ -25,6 +26,7 @@ from prereqflow.store.current import (
 )
 from prereqflow.store.decisions import Decision, Hold, decisions, record
 from prereqflow.store.draft import Draft
+from prereqflow.store.last_terms import last_terms
 from prereqflow.store.listings import stale_listings
 from prereqflow.store.published import find, select_one
 from prereqflow.store.versions import version_at, version_numbers, version_path
@@ -62,7 +64,10 @@ def publish(out: Location, draft: Draft, review: Review | None = None, *, relist
             previous = (pointer.version, in_force.graph()) if is_sound else None
         # After a version that came meanwhile, where there is no lock, this number is taken and all is redone.
         number = (pointer.newest if pointer else 0) + 1
-        storage.add_folder(out, version_path(*names, number), version_files(reviewed, number, previous))
+        terms = last_terms(out, draft.course, TermSkills(draft.term, draft.graph.skills), draft.term_start)
+        storage.add_folder(
+            out, version_path(*names, number), version_files(reviewed, number, previous, terms)
+        )
         return True, previous[0] if previous else None
 
     def change() -> Publication:

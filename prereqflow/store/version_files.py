@@ -15,13 +15,19 @@ from prereqflow.results.graph import Graph
 from prereqflow.results.lookup import records
 from prereqflow.results.manifest import FORMAT_VERSION, Manifest
 from prereqflow.results.manifest_privacy import blur_manifest
+from prereqflow.results.past import TermSkills
 from prereqflow.results.published_fields import fields_in, protection_of
 from prereqflow.store.draft import Draft
 from prereqflow.store.schemas import CHANGES, TERMS
 from prereqflow.store.storage import parquet_bytes
 
 
-def version_files(draft: Draft, number: int, previous: tuple[int, Graph] | None) -> dict[str, bytes]:
+def version_files(
+    draft: Draft,
+    number: int,
+    previous: tuple[int, Graph] | None,
+    terms: tuple[TermSkills, TermSkills] | None = None,
+) -> dict[str, bytes]:
     """Every file of a version, by name. `previous` is the number and graph of the one that it replaces."""
     tables = dict(draft.tables)
     changes = records(compare_graphs(previous[1], draft.graph)) if previous else []
@@ -59,7 +65,7 @@ def version_files(draft: Draft, number: int, previous: tuple[int, Graph] | None)
         files={},
     )
     manifest = manifest if draft.copy_of else blur_manifest(manifest)
-    report = render_report(draft.graph, manifest, previous=previous)
+    report = render_report(draft.graph, manifest, previous=previous, terms=terms)
     files["report.html"] = report.encode()
     checksums = {name: bytes_digest(files[name]) for name in sorted(files)}
     manifest = manifest.model_copy(update={"files": checksums})

@@ -26,8 +26,8 @@ def test_an_empty_graph_says_whether_the_data_was_too_thin():
 def test_doubtful_edges_are_called_leads():
     graph = complete_graph([("a", "b"), ("b", "c")])
     doubtful = replace(graph, edges=graph.edges.assign(evidence="suggestive", confidence=[0.2, 0.7]))
-    assert "under 50% for 1: a lead to look into" in format_graph(doubtful)
-    assert "under 50%" not in format_graph(graph)
+    assert "For 1 of them, confidence is under 70%: only a lead" in format_graph(doubtful)
+    assert "only a lead" not in format_graph(graph)
 
 
 def test_a_required_edge_is_not_a_finding():
@@ -41,7 +41,8 @@ def test_show_prints_grades_and_flags(algebra, command):
     lines = [" ".join(line.split()) for line in command(algebra, "show", "--term", "fall").splitlines()]
     assert lines[:3:2] == [
         "algebra / fall, version 2 (mastery)",
-        "3 edges among 5 skills: 2 strong, 1 suggestive.",
+        "3 edges among 5 skills: 2 strong, 1 suggestive. For 1 of them, confidence is "
+        "under 70%: only a lead.",
     ]
     assert "Add integers -> Combine like terms strong 97% against teaching order" in lines
     assert "Distribute -> Solve for x suggestive 60%" in lines
@@ -53,10 +54,10 @@ def test_show_prints_grades_and_flags(algebra, command):
     [
         (["combine like terms", "Add integers"], "“Add integers” -> “Combine like terms” is an edge: strong"),
         (["Add integers", "Combine like terms"], "have “Combine like terms”, about 3% lack “Add integers”"),
-        (["Solve for x", "Add integers"], "“Add integers”, then “Combine like terms”, then “Solve for x”"),
+        (["Solve for x", "Add integers"], "is a link of the map: confirmed"),
         (["Add integers", "Distribute"], "no edge: no evidence"),
         (["Add integers", "Plot a line"], "“Plot a line” is too thinly measured"),
-        (["Solve for x"], "  Distribute (suggestive)\n  Add integers (indirectly)\n\nWhat it unlocks: none"),
+        (["Solve for x"], "(missing from the map)\n\nWhat it unlocks:\n  Plot a line (not testable)"),
     ],
 )
 def test_show_explains_a_pair_or_a_skill(algebra, command, skills, words):

@@ -13,10 +13,13 @@ from nbclient import NotebookClient
 import prereqflow
 from benchmarks.real_logs import PUBLIC_DATA
 from prereqflow.errors import UsageError
+from prereqflow.render.graphs import to_svg
 from prereqflow.render.notebook import ShownGraph
+from prereqflow.sources import read_edges
 from tests.conftest import ROOT
 from tests.graphs import HOSTILE_NAMES, advised_graph, complete_graph
 from tests.pipeline.logs import responses, write_log
+from tests.published import with_map
 
 
 def shown(graph):
@@ -42,7 +45,7 @@ def test_a_published_graph_is_of_the_same_kind(algebra):
 def test_a_graph_of_format_1_gives_what_advice_it_can():
     graph = prereqflow.open(ROOT / "tests" / "pipeline" / "format_1").graph()
     assert graph.exercises.empty
-    assert "This version does not judge exercises" in graph.advise()
+    assert "this version has no verdict on tags" in graph.advise()
     first = graph.q_matrix[graph.q_matrix["skill"] == graph.edges["prerequisite"][0]]
     work = first[["exercise"]].merge(pd.DataFrame({"student": ["weak", "able"], "score": [0, 1]}), "cross")
     chances = prereqflow.readiness(graph, work, first).groupby("student")["chance"].mean()
@@ -60,6 +63,23 @@ def test_names_stay_text_in_a_notebook_and_in_a_written_report(tmp_path, visit):
         assert sorted(page.locator(".skill > title").all_text_contents()) == sorted(HOSTILE_NAMES)
         assert page.evaluate("window.attacked") is None
     assert page.inner_text("h1") == HOSTILE_NAMES[0]
+
+
+def test_a_notebook_draws_the_map_with_a_key_and_an_export_reads_back_as_the_edges(tmp_path):
+    graph = shown(with_map(complete_graph(["ab", "bc"], "d"), ["ab", "cb", "cd"]))
+    drawn = dict(re.findall(r"<title>(\w before \w) \((.*?)\)</title>", graph._repr_html_()))
+    assert drawn == {
+        "a before b": "confirmed",
+        "b before c": "strong",
+        "c before b": "contradicted",
+        "c before d": "not testable",
+    }
+    assert "no reason to drop the link" in graph._repr_html_()
+    (tmp_path / "graph.svg").write_text(to_svg(graph), encoding="utf-8")
+    assert read_edges(tmp_path / "graph.svg")[["prerequisite", "skill"]].to_numpy().tolist() == [
+        ["a", "b"],
+        ["b", "c"],
+    ]
 
 
 def test_discover_shows_progress_only_when_asked_or_watched(capsys, monkeypatch):
@@ -94,7 +114,7 @@ def test_the_worked_example_runs_in_a_jupyter_kernel(tmp_path, monkeypatch, log)
     drawn, advice, why, ready, _ = (cell.outputs[-1]["data"] for cell in notebook.cells)
     assert "search" in "".join(output.get("text", "") for output in notebook.cells[0].outputs)
     assert "the course&#39;s map" in drawn["text/html"].lower()
-    assert advice["text/plain"].startswith("Can I trust this?\n")
+    assert "What to do\n  1. " in advice["text/plain"]
     assert "The course's map puts" in why["text/plain"]
     assert "weakest_prerequisite" in ready["text/plain"]
     assert "Skill builder" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -1,22 +1,36 @@
 """A teacher alone with the report, at a desk and on a phone."""
 
+import re
 import shutil
 from dataclasses import replace
 
+import networkx as nx
 import pytest
 from playwright.sync_api import expect
 
 from prereqflow.results.graph import Finding
 from prereqflow.results.manifest import ALL_TERMS
 from prereqflow.store import published
+from prereqflow.store.decisions import Hold
+from prereqflow.store.publish import set_hold
 from tests.graphs import HOSTILE_NAMES, advised_graph, complete_graph, random_graph, with_required
-from tests.published import publish_graph
+from tests.published import frame, publish_graph
 
 WINDOWS = {
     "desktop": {"viewport": {"width": 1366, "height": 800}},
     "phone": {"viewport": {"width": 375, "height": 667}, "has_touch": True},
 }
 COURSE = "algebra & more?"
+# Of the skills named, those that lie whole inside the drawing's frame.
+IN_FRAME = """(names) => {
+  const frame = document.querySelector("#gathered:not([hidden])") ?? document.getElementById("drawing");
+  const view = frame.getBoundingClientRect();
+  return names.filter((name) => [...frame.querySelectorAll(".skill")].some((node) => {
+    const box = node.querySelector("rect").getBoundingClientRect();
+    return node.querySelector("title").textContent === name
+      && box.left >= view.left && box.right <= view.right && box.top >= view.top && box.bottom <= view.bottom;
+  }));
+}"""
 
 
 @pytest.fixture(params=WINDOWS)
@@ -33,13 +47,28 @@ def out(tmp_path_factory):
         with_required(complete_graph(["ab"]), "a", "b"), check=advised.check | {"result": "failed"}
     )
     publish_graph(out, complete_graph(["ab"], "cde"), COURSE)
-    publish_graph(out, advised, COURSE, reference=[("c", "a")])
+    publish_graph(out, advised, COURSE)
     publish_graph(out, replace(empty, skills=empty.skills.assign(well_measured=False)), COURSE, "spring")
     publish_graph(out, advised, COURSE, ALL_TERMS, students=200)
     publish_graph(out, failed, "failed")
     publish_graph(out, complete_graph([HOSTILE_NAMES[:2]], HOSTILE_NAMES), "names")
     for seed in range(2):
         publish_graph(out, random_graph(seed, 40, 0.06), "large")
+    publish_graph(out, advised, "mapped", reference=["ca", "de", "bc", "ae"])
+    publish_graph(out, complete_graph(["ab", "cd"], "ef"), "changed")
+    publish_graph(out, complete_graph(["ba", "ef"], "cd"), "changed")
+    publish_graph(out, advised, "retired")
+    set_hold(out, "retired", "fall", Hold.RETIRED)
+    for term, scores in {"fall": 0.8, "spring": [0.8, 0.3, 0.78]}.items():
+        graph = complete_graph([], "abc")
+        curves = [
+            {"skill": "b", "opportunity": n, "students": 100 // n, "error_rate": 0.8 / n, "fitted": 0.8 / n}
+            for n in (1, 2, 3)
+        ]
+        graph = replace(graph, skills=graph.skills.assign(mean_score=scores), curves=frame("curves", curves))
+        publish_graph(out, graph, "class", term)
+    for term in ("fall", ALL_TERMS):
+        publish_graph(out, empty, "one term", term, students=45)
     return out
 
 
@@ -58,10 +87,17 @@ def heading(page):
     return page.locator("#details h2")
 
 
-def test_it_opens_with_the_five_answers_and_their_evidence(report):
+def test_it_opens_with_three_things_to_do_and_their_evidence(report, out, command):
     page = report()
-    assert page.locator("#advice h2").count() == 5
-    expect(page.locator("#advice-trust")).to_be_in_viewport()
+    items = page.locator("#to-do li")
+    assert items.count() == 3
+    expect(items.last).to_be_in_viewport(ratio=1)
+    printed = " ".join(command(out, "advise", "--course", COURSE, "--term", "fall").split())
+    assert all(f"{number}. {text}" in printed for number, text in enumerate(items.all_inner_texts(), 1))
+    page.get_by_role("link", name="Teach “a” before “b”.").click()
+    expect(page.locator("#advice-order tbody tr")).to_be_in_viewport()
+    page.locator("#advice-tags summary").click()
+    expect(page.locator("#advice-tags tbody td").last).to_be_in_viewport(ratio=1)
     page.locator("#advice-bottleneck summary").click()
     page.locator("#advice-bottleneck").get_by_role("link", name="b", exact=True).click()
     expect(heading(page)).to_have_text("b")
@@ -76,10 +112,20 @@ def test_a_superseded_report_says_so_and_leads_on_with_the_choice(report):
     page.locator("#superseded a").click()
     page.wait_for_url("**/v0002/report.html#skill=b")
     expect(heading(page)).to_have_text("b")
-    expect(page.locator("#places a")).to_have_text(["All courses", "All terms", "fall", "spring"])
+    expect(page.locator("#places > a")).to_have_text(["All courses", "All terms", "fall", "spring"])
+    assert page.get_attribute("#lasting", "href").endswith(
+        "index.html?course=algebra+%26+more%3F&term=fall#skill=b"
+    )
+    page.get_by_text("Earlier versions").click()
+    page.get_by_role("link", name="Version 1").click()
+    page.wait_for_url("**/v0001/report.html#skill=b")
+    expect(heading(page)).to_be_in_viewport()
+    expect(page.locator("#superseded")).to_be_in_viewport(ratio=1)
+    page.go_back()
     assert page.is_hidden("#superseded")
     page.get_by_role("link", name="spring").click()
     expect(page.locator("h1 .term")).to_have_text("spring")
+    expect(heading(page)).to_have_text("b")
     page.get_by_role("link", name="All courses").click()
     expect(page.locator("h1")).to_have_text("Prerequisite graphs")
 
@@ -118,7 +164,7 @@ def test_a_choice_survives_reload_and_back(report):
     expect(page.locator("#guide")).to_be_visible()
 
 
-def test_why_draws_the_evidence_explains_confidence_and_folds_other_methods(report):
+def test_why_draws_the_evidence_explains_confidence_and_leaves_out_silent_methods(report):
     page = report()
     skill(page, "a").click()
     page.get_by_role("button", name="strong: why?").click()
@@ -126,15 +172,13 @@ def test_why_draws_the_evidence_explains_confidence_and_folds_other_methods(repo
     assert weak / strong == pytest.approx(0.31 / 0.78, abs=0.02)
     text = page.inner_text("#details")
     assert "Confidence is the chance" in text and "CSPS" not in text
-    page.locator("#details summary").click()
-    assert "CSPS finds no link" in page.inner_text("#details")
+    assert page.locator("#details summary").count() == 0
 
 
 def test_an_empty_graph_leads_with_the_cause_the_next_step_and_the_route(report):
     page = report(term="spring")
-    expect(page.locator("#empty")).to_be_in_viewport()
-    text = page.inner_text("#empty")
-    assert "For 5 of 5 skills" in text and "Next step: Give each student more" in text and "2 links" in text
+    text = page.inner_text("#opening")
+    assert "For 5 of 5 skills" in text and "Give each student more" in text and "--reference" in text
     assert page.locator(".lead-in").count() == 2
     page.locator("#thin-term a").click()
     expect(page.locator("h1 .term")).to_have_text("all terms")
@@ -146,7 +190,7 @@ def test_the_route_lies_behind_the_edges_and_never_doubles_one(report):
     assert page.locator(".lead-in title").all_text_contents() == ["Students went from d to e"]
     assert page.locator("svg .lead-in, svg .edge").first.get_attribute("class") == "lead-in"
     skill(page, "e").click()
-    assert "no carry-over" in page.inner_text("#details")
+    assert "results hardly go together" in page.inner_text("#details")
 
 
 def test_every_change_is_shown_and_each_cause_has_a_key(report):
@@ -189,8 +233,96 @@ def test_a_double_click_chooses_and_escape_keeps_the_focus(report):
     expect(skill(page, chosen)).to_be_focused()
 
 
-def test_a_contradicted_map_edge_is_in_plain_sight(report):
-    expect(report().locator("#course-map tr", has_text="The data gives the opposite order")).to_be_visible()
+def test_the_map_is_drawn_by_verdict_and_a_link_says_the_same_everywhere(report):
+    page = report("mapped")
+    expect(page.locator("#to-do li").first).to_contain_text("Review the map's link from “c” to “a”.")
+    expect(page.locator("#course-map tr", has_text="the opposite order")).to_be_visible()
+    styles = {
+        link.locator("title").text_content(): link.locator("path").first.get_attribute("stroke")
+        for link in page.locator(
+            ".edge", has_text=re.compile("c before a|b before c|d before e|a before e")
+        ).all()
+    }
+    assert {title[12:-1] for title in styles} == {"confirmed", "contradicted", "no sign", "not testable"}
+    assert len(set(styles.values())) == 4
+    page.locator("#course-map").get_by_role("link", name="d → e").click()
+    expect(heading(page)).to_have_text("d → e")
+    expect(heading(page)).to_be_in_viewport()
+    assert "Verdict: no sign" in page.inner_text("#details")
+    for place in ("#details", "#course-map"):
+        assert "0.01 (-0.07 to 0.09)" in page.inner_text(place)
+    page.locator("#shown").get_by_role("link", name="c → a").click()
+    expect(page.locator("#details h3").first).to_have_text("Verdict: contradicted")
+
+
+def test_added_removed_and_reversed_edges_are_shown_and_lead(report):
+    page = report("changed")
+    assert sorted(page.locator("#changes td:nth-child(3)").all_text_contents()) == [
+        "added",
+        "removed",
+        "reversed",
+    ]
+    assert "Since version 1, 3 edges changed" in page.inner_text("#shown")
+    page.locator("#to-do a").first.click()
+    expect(page.locator("#changes h2")).to_be_in_viewport()
+
+
+def test_a_retired_graph_and_an_unknown_choice_say_so(report):
+    page = report("retired")
+    expect(page.locator("#superseded")).to_have_text("This graph has been retired.")
+    assert page.is_hidden("#lasting")
+    for choice, said in {
+        "skill=z": "no skill “z”",
+        "prerequisite=e&skill=a": "no link from “e” to “a”",
+    }.items():
+        page.evaluate("(choice) => (location.hash = choice)", choice)
+        expect(page.locator("#unknown")).to_contain_text(said)
+        expect(page.locator("#unknown")).to_be_in_viewport()
+    skill(page, "a").click()
+    assert page.is_hidden("#unknown")
+
+
+def test_a_course_of_one_term_is_not_sent_to_the_same_students(report):
+    page = report("one term")
+    expect(page.locator("#lasting")).to_be_visible()
+    assert page.is_hidden("#thin-term")
+
+
+def test_a_class_is_told_what_to_reteach_and_what_moved(report):
+    page = report("class", "spring")
+    page.get_by_role("link", name="Reteach “b”.").click()
+    expect(page.locator("#curves svg")).to_be_in_viewport()
+    heights = [dot.bounding_box()["y"] for dot in page.locator("#curves circle").all()]
+    assert len(heights) == 3 and heights == sorted(heights)
+    assert "1 fell and 0 rose" in page.inner_text("#advice-moves")
+
+
+def test_the_neighbours_of_every_chosen_skill_are_in_sight(report):
+    page, dag = report("large"), random_graph(1, 40, 0.06).to_networkx()
+    for name in dag:
+        near = [name, *nx.all_neighbors(dag, name)]
+        page.evaluate("(skill) => (location.hash = new URLSearchParams({ skill }))", name)
+        assert page.evaluate(IN_FRAME, near) == near
+
+
+def test_the_down_arrow_reaches_the_matches_and_the_heat_map_answers_a_tap(report, window):
+    page = report("large")
+    page.fill("#search", "skill 3")
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(heading(page)).to_have_text("skill 23")
+    page.locator("#heat").scroll_into_view_if_needed()
+    canvas = page.locator("canvas")
+    (canvas.tap if "has_touch" in window else canvas.click)(position={"x": 8, "y": 24})
+    expect(page.locator("#heat-readout")).to_contain_text("correlation")
+    expect(page.locator("#heat-readout")).to_be_in_viewport()
+
+
+def test_a_printed_report_has_every_row(report):
+    page = report("mapped")
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("tbody tr:visible").count() == page.locator("tbody tr").count() > 20
 
 
 def test_a_failed_check_leads_and_a_required_edge_is_no_evidence(report):

@@ -1,16 +1,17 @@
 """The report in a real browser."""
 
 from dataclasses import replace
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import networkx as nx
 import pytest
 
-from prereqflow.results.graph import Finding
+import prereqflow
+from prereqflow.results.graph import Finding, empty_table
 from prereqflow.results.manifest import Check
 from prereqflow.store import published
 from prereqflow.store.publish import publish
-from tests.graphs import complete_graph, random_graph, with_pair, with_required
+from tests.graphs import complete_graph, random_graph, with_edge, with_pair, with_required
 from tests.published import invented_draft, tutor_graph
 
 # Skills whose label spills over its box.
@@ -25,9 +26,15 @@ MIDDLE = """(path) => {
 }"""
 
 
+@pytest.fixture(scope="module")
+def unmapped(algebra, tmp_path_factory):
+    graph = replace(prereqflow.open(algebra).graph(term="fall"), course_map=empty_table("course_map"))
+    return graph.write_report(tmp_path_factory.mktemp("unmapped") / "report.html")
+
+
 @pytest.fixture
-def page(algebra, visit):
-    return visit(published.find(algebra, term="fall").folder / "report.html")
+def page(unmapped, visit):
+    return visit(unmapped)
 
 
 @pytest.fixture
@@ -72,6 +79,30 @@ def test_strong_edges_are_solid_and_suggestive_ones_dashed(page):
     assert edge(page, "Distribute before Solve").get_attribute("stroke-dasharray") == "7 5"
 
 
+def test_an_unsure_edge_is_drawn_and_worded_as_a_lead(report_of):
+    page = report_of(with_edge(complete_graph(["ab", "bc"]), "b", "c", confidence=0.52))
+    sure, unsure = (
+        edge(page, x).evaluate("(x) => parseFloat(getComputedStyle(x).strokeWidth)")
+        for x in ("a before", "b before")
+    )
+    assert unsure <= sure / 2
+    assert "For 1 of them, confidence is under 70%: only a lead." in page.inner_text("#opening")
+    page.mouse.click(*edge(page, "b before").evaluate(MIDDLE))
+    assert "only a lead" in page.inner_text("#details")
+
+
+def test_a_drag_starts_beside_the_drawing_and_goes_on_past_its_frame(report_of):
+    page = report_of(complete_graph(pairwise("abcdefghijklmnopqrst")))
+    page.locator("#explorer").scroll_into_view_if_needed()
+    frame = page.locator("#drawing").bounding_box()
+    assert page.locator("#drawing svg").bounding_box()["y"] > frame["y"] + 20
+    page.mouse.move(frame["x"] + 400, frame["y"] + 10)
+    page.mouse.down()
+    page.mouse.move(frame["x"] + 100, frame["y"] - 30, steps=3)
+    page.mouse.up()
+    assert page.evaluate("document.getElementById('drawing').scrollLeft") == pytest.approx(300, abs=2)
+
+
 def test_the_keyboard_reaches_a_skill_and_its_edge(page):
     page.focus("#drawing")
     for key in ("Tab", "ArrowRight", "Enter"):
@@ -102,10 +133,17 @@ def test_zoom(page):
     assert width() == pytest.approx(fitted)
 
 
-def test_the_sections_below_the_drawing(page):
+def test_the_sections_below_the_drawing(algebra, visit):
+    page = visit(published.find(algebra, term="fall").folder / "report.html")
     assert "Distribute\tSolve for x\tadded\tnear the threshold" in page.inner_text("#changes")
     headings = page.locator("#course-map h3").all_inner_texts()
-    assert headings == ["Confirmed 1", "Contradicted 1", "Not testable 1", "Missing from the map 2"]
+    assert headings == [
+        "Confirmed 1",
+        "Contradicted 1",
+        "No sign 0",
+        "Not testable 1",
+        "Missing from the map 1",
+    ]
     assert "Left out: no skill\t7" in page.inner_text("#rows")
     assert "Plot a line" in page.inner_text("#thin")
 
@@ -135,7 +173,7 @@ def test_an_empty_graph_says_why_and_shows_its_warnings(report_of):
     assert "The fit stopped early." in page.inner_text("header")
     assert "Not met: density (observed: 0.01).\nAdvice: Add more." in page.inner_text("#checks")
     page.locator(".skill").first.click()
-    assert page.inner_text("#details").count("None found.") == 2
+    assert page.inner_text("#details").count("None known.") == 2
 
 
 def test_a_required_edge_is_never_called_evidence(report_of):
@@ -165,7 +203,7 @@ def test_200_long_names_stay_legible(report_of):
     whole = page.locator("#drawing svg").get_attribute("viewBox")
     page.fill("#search", skill)
     page.press("#search", "Enter")
-    assert names(page, "#gathered .skill") == sorted(related)
+    assert {skill, *nx.all_neighbors(dag, skill)} <= set(names(page, "#gathered .skill")) <= related
     assert page.locator("#gathered").bounding_box() == page.locator("#drawing").bounding_box()
     page.keyboard.press("Escape")
     assert page.locator(".skill:visible").count() == 200 and page.is_hidden("#gathered")

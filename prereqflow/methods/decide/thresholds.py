@@ -51,6 +51,7 @@ LEAST_RELIABILITY = 0.4  # for a skill to be told in each student
 LEAST_EFFECTIVE_STUDENTS = 50
 RELATED, RELATED_ERRORS = 0.3, 3.0  # a medium correlation, and its standard errors, since every pair is tried
 WEAK = 2 / 3  # a student is weak in a skill who would get a smaller share of its exercises right
+MEAN_NOISE = 2.5  # over its students: the standard deviation of the noise on a published mean
 
 # Learning curves
 USEFUL_LEARNING = 0.15  # log-odds a doubling; with less, eight opportunities add about ten points at most

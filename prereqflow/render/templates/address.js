@@ -7,15 +7,29 @@ function addressOf(item) {
 function remember(item) {
   const hash = item ? addressOf(item) : "";
   if (hash !== location.hash) history.pushState(null, "", hash || location.href.split("#")[0]);
+  dispatchEvent(new Event("choice"));
 }
 
 function followAddress() {
   const asked = new URLSearchParams(location.hash.slice(1));
-  const skill = skills.find(({ name }) => name === asked.get("skill"));
-  // An edge that this version lacks leaves its skill chosen.
-  const item = skill?.into.find(({ from }) => from.name === asked.get("prerequisite")) ?? skill;
-  if (item || chosen) show(item ?? null);
+  const [name, prerequisite] = [asked.get("skill"), asked.get("prerequisite")];
+  if (name === null && location.hash) return unfoldSection();
+  const skill = skills.find((each) => each.name === name);
+  const edge = skill?.into.find(({ from }) => from.name === prerequisite);
+  // A link that this version lacks leaves its skill chosen.
+  if (skill || chosen) show(edge ?? skill ?? null);
+  if (name === null || edge || (skill && prerequisite === null)) return;
+  const lacking = skill ? `link from “${prerequisite}” to “${name}”` : `skill “${name}”`;
+  Object.assign(byId("unknown"), { textContent: `This graph has no ${lacking}.`, hidden: false });
+  bringIntoView();
+}
+
+/** A thing to do leads to a section, whose rows are its evidence. */
+function unfoldSection() {
+  for (const fold of byId(location.hash.slice(1))?.querySelectorAll("details") ?? []) fold.open = true;
 }
 
 addEventListener("popstate", followAddress);
+// A link to the address that is already shown changes no history.
+addEventListener("click", ({ target }) => target.closest("a[href^='#']")?.hash === location.hash && followAddress());
 followAddress();

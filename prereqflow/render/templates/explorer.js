@@ -5,7 +5,7 @@ const [search, details, tables, gathering] = ["search", "details", "tables", "ga
 const skills = data.skills.map((skill) => ({ ...skill, into: [], outOf: [], steps: [] }));
 const edges = data.edges.map((edge) => ({ ...edge, from: skills[edge.from], to: skills[edge.to] }));
 const leadIns = data.route.map((step) => ({ ...step, from: skills[step.from], to: skills[step.to] }));
-const itemOf = (node) => (node.dataset.skill ? skills[node.dataset.skill] : edges[node.dataset.edge]);
+const itemOf = (node) => (node.dataset.skill ? skills[node.dataset.skill] : edges[node.dataset.link]);
 const items = [...skills, ...edges];
 const isEdge = (item) => "from" in item;
 let chosen = null;
@@ -34,7 +34,8 @@ for (const edge of edges) {
 /** The skills that `start` reaches along `side` ("into" or "outOf"), nearest first. */
 function reach(start, side) {
   const found = new Set([start]);
-  for (const skill of found) for (const edge of skill[side]) found.add(side === "into" ? edge.from : edge.to);
+  const far = (edge) => (side === "into" ? edge.from : edge.to);
+  for (const skill of found) for (const edge of skill[side]) if (edge.verdict !== "contradicted") found.add(far(edge));
   found.delete(start);
   return found;
 }
@@ -47,6 +48,7 @@ function choose(item) {
 function show(item) {
   const last = chosen?.to ?? chosen;
   chosen = item;
+  byId("unknown").hidden = true;
   search.value = "";
   details.parentNode.scrollTop = 0;
   update(last);
@@ -110,17 +112,25 @@ function update(last = null) {
   if (!drawing.hidden) arrange(lit, marksOf, chosen?.to ?? chosen ?? (searching ? matches[0] : last));
 }
 
+/** A skill and those one link away, or a link's two ends. */
+function neighbours(item) {
+  const links = isEdge(item) ? [item] : [...item.into, ...item.outOf, ...item.steps.filter(({ node }) => node)];
+  return [...new Set([item.from ?? item, ...links.flatMap(({ from, to }) => [from, to])])];
+}
+
 function arrange(lit, marksOf, centre) {
   const [wasFocused, isGathered] = [[drawing, gathered].some((each) => each.contains(document.activeElement)), gathering.checked && chosen !== null];
   tabStop.tabIndex = -1; // Or its copy would be a second stop.
-  if (isGathered) gather([...lit].filter((item) => !isEdge(item)), [...lit].filter(isEdge));
-  for (const item of isGathered ? lit : [...items, ...drawnRoute]) {
+  const near = chosen ? neighbours(chosen) : [];
+  const drawn = isGathered ? gather([...lit].filter((item) => !isEdge(item)), [...lit].filter(isEdge), near) : [...items, ...drawnRoute];
+  for (const item of drawn) {
     const node = isGathered ? nodeOf(item) : item.node;
     const classes = `${node.classList[0]} ${marksOf(item)}`.trim();
     if (classes !== node.getAttribute("class")) node.setAttribute("class", classes);
   }
   if (isGathered) gathered.append(svg); // Last, so that it is laid out once.
   else scatter();
+  if (chosen) reveal(...near.map(nodeOf));
   if (centre) moveTo(nodeOf(centre));
   else (tabStop = tabStop.isConnected ? tabStop : itemOf(tabStop).node).tabIndex = 0;
   if (centre && wasFocused && !frame.contains(document.activeElement)) nodeOf(centre).focus({ preventScroll: true });
@@ -184,6 +194,7 @@ tables.addEventListener("click", ({ target, detail }) => {
 search.addEventListener("input", () => {
   if (chosen) remember(null);
   chosen = null;
+  byId("unknown").hidden = true;
   update();
   bringIntoView();
 });
@@ -192,6 +203,14 @@ search.addEventListener("keydown", ({ key }) => {
   const matches = skillsWith(searchWords());
   const exact = matches.find(({ name }) => name.toLowerCase() === search.value.trim().toLowerCase());
   if (matches.length) choose(exact ?? matches[0]);
+});
+// The arrow keys lead from the search box through its matches, and back.
+byId("explorer").addEventListener("keydown", (event) => {
+  const stops = [search, ...details.querySelectorAll("li button")];
+  const [at, by] = [stops.indexOf(event.target), ARROW_KEYS[event.key]?.[1]];
+  if (at < 0 || !by || !searchWords().length) return;
+  event.preventDefault();
+  stops[at + by]?.focus();
 });
 byId("explorer").addEventListener("keydown", ({ key }) => key === "Escape" && clear());
 byId("show-drawing").onclick = () => showView(false);
@@ -205,5 +224,9 @@ gathering.checked = !fitsLegibly();
 byId("large").hidden = fitsLegibly();
 setScale(readingScale());
 drawing.scrollTo(0, 0);
-// Start at the top left of the skills that lead somewhere.
-moveTo([...skills].sort((a, b) => !a.outOf.length - !b.outOf.length || a.x - b.x || a.y - b.y)[0].node);
+// Start at the top left of the skills that lead somewhere or, in a large drawing, where they are thickest.
+const leading = [...skills].sort((a, b) => !a.outOf.length - !b.outOf.length || a.x - b.x || a.y - b.y);
+const [reachX, reachY] = [drawing.clientWidth, drawing.clientHeight].map((size) => size / 2 / READING_SCALE);
+const linked = fitsLegibly() ? [] : leading.filter(({ outOf }) => outOf.length);
+const crowds = linked.map(({ x, y }) => linked.filter((other) => Math.abs(other.x - x) < reachX && Math.abs(other.y - y) < reachY).length);
+moveTo((linked[crowds.indexOf(Math.max(...crowds))] ?? leading[0]).node);

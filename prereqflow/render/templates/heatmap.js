@@ -56,6 +56,13 @@ function paintHeatMap() {
   (withFigures ? paintFigures : paintPixels)(canvas.getContext("2d"), pitch);
 }
 
+/** A pair that the map links has the map's verdict. */
+function mapVerdict(...cell) {
+  const [one, other] = cell.map((index) => skills[data.heat.order[index]]);
+  const link = [...one.into, ...one.outOf].find(({ from, to, isMapped }) => isMapped && (from === other || to === other));
+  return link?.verdict;
+}
+
 function readCell(...wanted) {
   cursor = wanted.map((index) => Math.min(Math.max(index, 0), heatNames.length - 1));
   const [row, column] = cursor;
@@ -66,7 +73,7 @@ function readCell(...wanted) {
     const value = figureAt(row, column);
     const verdict = data.heat.verdictNames[data.heat.verdicts[placeOf(row, column)]];
     const figure = value === null ? "no figure" : `correlation ${(value / 100).toFixed(2)}`;
-    parts.push(" and ", element("b", {}, heatNames[column]), `: ${figure}. Verdict: ${verdict}.`);
+    parts.push(" and ", element("b", {}, heatNames[column]), `: ${figure}. Verdict: ${mapVerdict(row, column) ?? verdict}.`);
   }
   byId("heat-readout").replaceChildren(...parts);
 }
@@ -75,9 +82,9 @@ heat.style.setProperty("--cell", `${cellSize}px`);
 for (const axis of ["heat-rows", "heat-columns"]) {
   byId(axis).append(...heatNames.map((name) => element("div", { title: name }, name)));
 }
-canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
-  readCell(Math.floor(offsetY / cellSize), Math.floor(offsetX / cellSize));
-});
+for (const event of ["pointermove", "click"]) {
+  canvas.addEventListener(event, ({ offsetX, offsetY }) => readCell(Math.floor(offsetY / cellSize), Math.floor(offsetX / cellSize)));
+}
 heat.addEventListener("keydown", (event) => {
   if (!(event.key in ARROW_KEYS)) return;
   event.preventDefault();

@@ -3,6 +3,7 @@ const OTHER_METHODS = "These older methods miss many true edges. They are for co
 const link = (item, text, className = "") =>
   element("button", { className: `link ${className}`, onclick: () => chooseFromPanel(item) }, text);
 const skillLink = (skill) => link(skill, skill.name);
+const ON_ROUTE = { edge: "an edge", "no carry-over": "results hardly go together", undecided: "too little data to judge" };
 const MOST_LISTED = 12;
 const cautions = (item) => item.cautions.map((text) => element("p", { className: "caution" }, text));
 
@@ -28,10 +29,11 @@ function skillPanel(skill, { before, after, crowded }) {
   const group = (heading, className, reached, direct) => {
     const entry = (other) => {
       const edge = direct.find(({ from, to }) => from === other || to === other);
-      const how = edge ? link(edge, `${edge.evidence}: why?`, "why") : element("span", { className: "muted" }, "indirectly");
+      const how = edge ? link(edge, `${edge.verdict}${edge.isLead ? ", only a lead" : ""}: why?`, "why") : element("span", { className: "muted" }, "indirectly");
       return [skillLink(other), " ", how];
     };
-    const body = reached.size ? list([...reached], entry) : element("p", { className: "muted" }, "None found.");
+    const opposed = direct.map(({ from, to }) => (from === skill ? to : from)).filter((other) => !reached.has(other));
+    const body = direct.length ? list([...opposed, ...reached], entry) : element("p", { className: "muted" }, "None known.");
     return [element("h3", { className }, heading), body];
   };
   return [
@@ -43,11 +45,12 @@ function skillPanel(skill, { before, after, crowded }) {
     ...group("What it unlocks", "after", after, skill.outOf),
     ...onRoute("Students came from", skill.steps.filter(({ to }) => to === skill), "from"),
     ...onRoute("Students went on to", skill.steps.filter(({ from }) => from === skill), "to"),
+    ...(skill.curve.length ? [element("h3", {}, "Wrong answers, with practice"), curveFigure(skill)] : []),
   ];
 }
 
 function onRoute(heading, links, end) {
-  const entry = (step) => [skillLink(step[end]), " ", element("span", { className: "muted" }, step.verdict)];
+  const entry = (step) => [skillLink(step[end]), " ", element("span", { className: "muted" }, ON_ROUTE[step.verdict] ?? step.verdict)];
   return links.length ? [element("h3", {}, heading), list(links, entry)] : [];
 }
 
@@ -67,9 +70,11 @@ function halves({ halves: scores, from, to }) {
 const fold = (heading, ...content) => element("details", {}, element("summary", {}, heading), ...content);
 
 function edgePanel(edge) {
-  const grade = edge.evidence === "required" ? "Required by the settings" : `The evidence is ${edge.evidence}`;
+  const graded = edge.verdict === "required" ? "Required by the settings" : `The evidence is ${edge.verdict}`;
+  const grade = edge.isMapped ? `Verdict: ${edge.verdict}` : graded;
   return [
     element("h2", {}, skillLink(edge.from), " → ", skillLink(edge.to)),
+    edge.doubt ? element("p", { className: "caution" }, edge.doubt) : "",
     element("h3", {}, edge.confidence ? `${grade} (confidence ${edge.confidence})` : grade),
     element("p", {}, edge.meaning),
     edge.halves ? halves(edge) : "",

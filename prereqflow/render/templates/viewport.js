@@ -39,10 +39,13 @@ function zoomTo(wanted, x, y) {
 /** Shows all of the drawing, unless that would make its names too small to read. */
 const readingScale = () => (fitsLegibly() ? fittingScale() : READING_SCALE);
 
-/** Scroll the drawing, and not the page, to a skill that is out of sight. */
-function reveal(node) {
-  const view = frame.getBoundingClientRect();
-  const box = node.getBoundingClientRect();
+/** Scroll the drawing, and not the page, to skills that are out of sight. */
+function reveal(...nodes) {
+  const corner = frame.getBoundingClientRect();
+  const view = new DOMRect(corner.x, corner.y, frame.clientWidth, frame.clientHeight);
+  const boxes = nodes.map((node) => node.getBoundingClientRect());
+  const far = (side, pick) => pick(...boxes.map((each) => each[side]));
+  const box = { left: far("left", Math.min), right: far("right", Math.max), top: far("top", Math.min), bottom: far("bottom", Math.max) };
   const [left, right] = [box.left - view.left, box.right - view.right];
   const [top, bottom] = [box.top - view.top, box.bottom - view.bottom];
   frame.scrollBy(left < 0 || right > 0 ? (left + right) / 2 : 0, top < 0 || bottom > 0 ? (top + bottom) / 2 : 0);
@@ -62,12 +65,19 @@ onDrawing(
   { passive: false },
 );
 
-let dragged = 0;
-onDrawing("pointerdown", () => (dragged = 0));
-onDrawing("pointermove", (event) => {
-  if (event.buttons !== 1 || event.pointerType !== "mouse" || !svg.contains(event.target)) return;
-  dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
-  frame.scrollBy(-event.movementX, -event.movementY);
+// A drag may start anywhere in the frame but on its scroll bars, and goes on when the pointer leaves it.
+let [dragged, grip] = [0, null];
+onDrawing("pointerdown", ({ pointerType, button, clientX, clientY }) => {
+  const view = frame.getBoundingClientRect();
+  const isInside = clientX - view.left < frame.clientWidth && clientY - view.top < frame.clientHeight;
+  [dragged, grip] = [0, pointerType === "mouse" && button === 0 && isInside ? [clientX, clientY] : null];
 });
+addEventListener("pointermove", ({ clientX, clientY }) => {
+  if (!grip) return;
+  const [dx, dy] = [grip[0] - clientX, grip[1] - clientY];
+  [dragged, grip] = [dragged + Math.abs(dx) + Math.abs(dy), [clientX, clientY]];
+  frame.scrollBy(dx, dy);
+});
+for (const event of ["pointerup", "pointercancel"]) addEventListener(event, () => (grip = null));
 // The click that ends a drag chooses nothing.
 onDrawing("click", (event) => dragged > 5 && event.stopPropagation(), { capture: true });
