@@ -48,5 +48,5 @@ comment on column advice_regrouping.course is 'The name of the course.';
 comment on column advice_regrouping.term is 'The name of the term, or null for the graph over all terms.';
 comment on column advice_regrouping.version is 'The current version of that graph.';
 comment on column advice_regrouping.skill is 'The name of the skill.';
-comment on column advice_regrouping.suggestion is 'The skill to merge it with, or the exercises to split off.';
+comment on column advice_regrouping.suggestion is 'A skill to merge it with, or exercises to split off.';
 comment on column advice_regrouping.gain is 'The share of held-out log loss that this saves.';

@@ -65,7 +65,7 @@ def _weigh(evidence: Evidence, near: Floats, q: Bools, at_random: Floats) -> tup
     """The chance of a mistake, that of flagging a random skill as the tag, and the skill most lacking."""
     own, size = _members(q)[:, None], q.shape[1]
     singles = near + evidence(np.broadcast_to(np.arange(size)[:, None], (*q.shape, 1)))
-    likeliest = np.argsort(-singles, axis=1, kind="stable")[:, :_CANDIDATES].astype(np.int32)
+    likeliest = np.argsort(-singles, axis=1, kind="stable")[:, :_CANDIDATES]
     places = range(likeliest.shape[1])
     chosen = [each for width in range(_MOST_TAGS) for each in combinations(places, width + 1)]
     members = np.array([[place in each for place in places] for each in chosen])
