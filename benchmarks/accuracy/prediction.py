@@ -21,14 +21,19 @@ from prereqflow.methods.students.prediction import first_attempts, questions_on,
 from prereqflow.results.graph import Graph, empty_table
 from prereqflow.results.prediction import Predictor
 
-_LOGS = {"junyi": "Junyi", "assist09": "ASSISTments", "statics": "Statics"}
+_LOGS = {
+    "Junyi": ("junyi", None),
+    "ASSISTments": ("assist09", None),
+    "ASSISTments, 500 students": ("assist09", 500),
+    "Statics": ("statics", None),
+}
 _FIRST, _NEXT = "first attempts", "every next answer"
-# pyBKT and the logistic regression are left out of a longer log, for their time.
-_MOST_RESPONSES = 500_000
+# They are left out of a longer log, for their time.
+_MOST_FOR_LOGISTIC, _MOST_FOR_BKT = 500_000, 50_000
 
 
 def prediction(plan: Plan) -> Iterator[str]:
-    if not (logs := [log for log in _LOGS if (plan.data / log).is_dir()]):
+    if not (logs := [log for log, (folder, _) in _LOGS.items() if (plan.data / folder).is_dir()]):
         yield ABSENT
         return
     results = plan.run(_trial, [plan.data], logs, plan.seeds[:1])
@@ -36,7 +41,7 @@ def prediction(plan: Plan) -> Iterator[str]:
         "A quarter of the students, from a fit to the others. CPU seconds are to fit and predict:",
         ["Log", "Answers", "Number", "Predictor", "AUC", "Log loss", "Seconds"],
         (
-            [_LOGS[x.log], x.task, x.answers, x.predictor, f"{x.auc:.4f}", f"{x.loss:.4f}", x.seconds]
+            [x.log, x.task, x.answers, x.predictor, f"{x.auc:.4f}", f"{x.loss:.4f}", x.seconds]
             for x in results.itertuples()
         ),
     )
@@ -46,11 +51,12 @@ def prediction(plan: Plan) -> Iterator[str]:
 
 def _trial(data: Path, name: str, seed: int) -> list[Record]:
     """Every tool gets one skill an exercise, so none can learn an answer from another row of it."""
-    responses, q_matrix = read_log(data / name)
+    folder, sampled = _LOGS[name]
+    responses, q_matrix = read_log(data / folder, sampled, seed)
     q_matrix = q_matrix.sort_values("skill").drop_duplicates("exercise")
     rng, students = np.random.default_rng(seed), responses["student"].unique()
     is_held_out = responses["student"].isin(rng.choice(students, len(students) // 4, replace=False))
-    prereqflow.discover(read_log(data / name, 100)[0], q_matrix)  # So that loading code is not timed.
+    prereqflow.discover(read_log(data / folder, 100)[0], q_matrix)  # So that loading code is not timed.
 
     start = time.process_time()
     graph = prereqflow.discover(responses[~is_held_out], q_matrix)
@@ -67,8 +73,9 @@ def _trial(data: Path, name: str, seed: int) -> list[Record]:
         log = responses.assign(held_out=is_held_out).merge(q_matrix)
         if "BASELINE_SCRIPT" in os.environ:
             tools["BASELINE_SCRIPT"] = {_FIRST: _baseline(python, "script", log)}
-        if len(log) <= _MOST_RESPONSES:
+        if len(log) <= _MOST_FOR_LOGISTIC:
             tools["logistic regression"] = {_NEXT: _baseline(python, "logistic", log)}
+        if len(log) <= _MOST_FOR_BKT:
             tools["pyBKT"] = dict.fromkeys(ours, _baseline(python, "bkt", log))
     return [
         {"log": name, "task": task, "predictor": tool, **_scores(answers, chances[task])}
