@@ -56,7 +56,8 @@ class DestinationSettings(Section):
 
 class PrivateDestinationSettings(DestinationSettings):
     database: DatabaseFile | None = None
-    """A DuckDB file, or a `.sqlite` one, that gets each student's readiness. Only its owner can read it."""
+    """A DuckDB file, or a `.sqlite` one, that gets each student's mastery and readiness. Only its owner
+    can read it."""
     db_schema: VariableName | None = None
     """An existing schema for the tables, which cannot be the destination's."""
 
