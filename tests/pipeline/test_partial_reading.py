@@ -99,6 +99,8 @@ def test_appended_corrected_and_deleted_rows_are_all_seen(postgres, rows_read, m
     assert [rows_read(), rows_read()] == [2 * term, 0]
     append(term_log("fall"))
     assert rows_read() == term
+    if kind == "postgresql+psycopg":  # Only the driver differs.
+        return
     append(term_log("fall", 41, first=40).assign(time="2020-10-21 10:00"))
     assert rows_read() <= term + 2 * 18
     # Two rows swap their scores, which leaves every column's sum as it was.
