@@ -112,17 +112,18 @@ def _temporary_server() -> Iterator[None]:
                 )
                 stack.callback(_stop, server)
                 listener.close()
-                _wait_for_start(url, errors, home)
+                _wait_for_start(server, url, errors, home)
             stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
             stack.callback(_send_records)
             yield
 
 
-def _wait_for_start(url: str, errors: IO[str], home: Path) -> None:
+def _wait_for_start(server: "subprocess.Popen[bytes]", url: str, errors: IO[str], home: Path) -> None:
     """The socket is open from the first, so the request waits for the server and ends if that does."""
     try:
         urlopen(f"{url}/health", timeout=_START_SECONDS).close()
     except OSError as error:
+        _stop(server)  # Its socket may close before it has written why.
         errors.seek(0)
         cause = (re.findall(r"^[\w.]+(?:Error|Exception): .*", errors.read(), re.MULTILINE) or [error])[-1]
         raise PrereqflowError(
