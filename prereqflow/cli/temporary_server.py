@@ -13,22 +13,22 @@ _GRACE_SECONDS = 10
 
 def main(descriptor: int) -> None:
     gc.set_threshold(100_000)  # Collecting what Prefect loads would slow the start.
-    import uvicorn
-
-    def application() -> object:
-        from prefect.server.api.server import create_app
-
-        return create_app(ephemeral=True, final=True)
-
-    server = uvicorn.Server(uvicorn.Config(application, factory=True, log_level="error", lifespan="on"))
+    server = None
 
     def end_with_input() -> None:
         sys.stdin.read()
-        server.should_exit = True
+        if server:
+            server.should_exit = True
         time.sleep(_GRACE_SECONDS)
         os._exit(1)
 
     threading.Thread(target=end_with_input, daemon=True).start()
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    server = uvicorn.Server(
+        uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error", lifespan="on")
+    )
     server.run([socket.socket(fileno=descriptor)])
     os._exit(0)  # Its database is closed by now, and unloading Prefect takes a while.
 
