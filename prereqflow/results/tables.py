@@ -158,7 +158,7 @@ def curve_table(study: Study) -> pd.DataFrame:
     columns = {
         "skill": np.array(study.cohort.skills, dtype=object)[skill],
         "opportunity": turn + 1,
-        "students": students[shown],
+        "students": students[shown].astype(int),
         "error_rate": errors[shown],
         "fitted": np.full(len(skill), np.nan),  # `complete_curves` sets it
     }

@@ -29,7 +29,7 @@ def observed_curves(cohort: Cohort, ordered: Ordered) -> tuple[Floats, Floats]:
         np.bincount(point, x, cohort.n_skills * (MOST_TURNS + 1)).reshape(cohort.n_skills, -1)[:, :-1]
         for x in (None, 1 - ordered.score[response])
     )
-    return students, errors / students.clip(1)
+    return students.astype(float), errors / students.clip(1)
 
 
 def learning_rates(standings: Standings, sets: sparse.csr_array) -> tuple[Floats, Floats]:
@@ -43,7 +43,7 @@ def learning_rates(standings: Standings, sets: sparse.csr_array) -> tuple[Floats
     skill_set, count = model.skill_set[exercise], np.bincount(kind, minlength=len(band))
 
     def by_set(values: Floats, group: np.ndarray = skill_set) -> Floats:
-        return np.bincount(group, values, sets.shape[0])
+        return np.bincount(group, values, sets.shape[0]).astype(float)
 
     chance, square, _ = kernels.update_sites(
         records, model.answers(kind), standings.cavities, standings.sites.copy()
