@@ -99,7 +99,7 @@ def replays(plan: Plan) -> Iterator[str]:
         )
     )
     yield table(
-        f"Replays, mean of {len(seeds)} seeds where edges are planted, and otherwise of {2 * len(plan.seeds)}:",
+        f"Replays, mean of {len(seeds)} seeds where edges are planted, else of {2 * len(plan.seeds)}:",
         ["Replay", "Edges", "True", "Strong", "Directed F1", "The route's F1", "Check passed", "Target"],
         (
             [

@@ -7,7 +7,7 @@ from prereqflow.sources import contents
 from prereqflow.sources.columns import Columns
 from prereqflow.sources.formats import Format
 from prereqflow.sources.gradebook import find_exercises, repeats_students
-from prereqflow.sources.order import Doubt, with_order
+from prereqflow.sources.order import OpenQuestion, with_order
 from prereqflow.sources.q_matrix import QMatrix
 from prereqflow.sources.roles import MissingColumn, Roles
 from prereqflow.sources.students import could_name_students, numbers_responses, numbers_rows, with_student
@@ -69,5 +69,5 @@ def gradebook_roles(
                 'each file. Name the column of students, as in columns = { student = "..." }, or set '
                 'overlaps = "classes" if no two files share a student'
             )
-            doubts.append(Doubt(question, matters_alone=False, is_of_students=True))
+            doubts.append(OpenQuestion(question, matters_alone=False, is_of_students=True))
     return roles

@@ -20,7 +20,7 @@ _OF_ORDER = re.compile("^(date|day|week|turn|seq)(?!.*id$)|(?<!candi)(date|stamp
 _ROWS = 300
 
 
-class Doubt(NamedTuple):
+class OpenQuestion(NamedTuple):
     question: str
     # False if it matters only beside other logs, as the one day of a quiz does.
     matters_alone: bool = True
@@ -29,8 +29,8 @@ class Doubt(NamedTuple):
 
 def with_order(
     table: Table, columns: Columns, spare: list[int], mapping: Mapping[str, str]
-) -> tuple[Columns, list[Doubt]]:
-    doubts: list[Doubt] = []
+) -> tuple[Columns, list[OpenQuestion]]:
+    doubts: list[OpenQuestion] = []
     if "time" not in mapping and not mapping.get("position"):
         columns, doubts = _with_time(table, columns, spare)
     for place in spare if "exercise" in columns else ():
@@ -44,7 +44,7 @@ def with_order(
     return columns, doubts
 
 
-def _with_time(table: Table, columns: Columns, spare: list[int]) -> tuple[Columns, list[Doubt]]:
+def _with_time(table: Table, columns: Columns, spare: list[int]) -> tuple[Columns, list[OpenQuestion]]:
     named = columns.get("time", [])
     if named[1:] or any(CLOCK.search(one) and len(one) > 12 for p in named for one in table.values(p)[:9]):
         return columns, []
@@ -134,10 +134,10 @@ def _may_order(table: Table, columns: Columns, place: int) -> bool:
     return is_once and min(numbers) <= 1 and not determines(table, columns["exercise"][0], place)
 
 
-def _ask(table: Table, column: str, places: list[int], holds: str) -> Doubt:
+def _ask(table: Table, column: str, places: list[int], holds: str) -> OpenQuestion:
     headings = [f'"{table.header[place]}"' for place in places]
     which, name = ("one", '"..."') if places[1:] else ("that", headings[0])
-    return Doubt(
+    return OpenQuestion(
         f"{in_words(headings, 4)} in {table.name} {holds}. If {which} is the order of work, set "
         f'columns = {{ {column} = {name} }}; if not, set columns = {{ {column} = "" }}'
     )

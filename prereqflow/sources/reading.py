@@ -12,7 +12,7 @@ from prereqflow.sources.dates import read_times
 from prereqflow.sources.load import load
 from prereqflow.sources.merge import merge
 from prereqflow.sources.names import MISSING
-from prereqflow.sources.order import Doubt
+from prereqflow.sources.order import OpenQuestion
 from prereqflow.sources.rejects import NOT_GRADED, Count
 from prereqflow.sources.transcript import read_transcript
 from prereqflow.sources.work import Work
@@ -62,6 +62,6 @@ def read(work: Work, *, any_scale: bool = False) -> Reading:
     return Reading(dates_decide, found, counts, terms, merged_away, questions, work.choices, pass_mark)
 
 
-def _matters(work: Work, doubt: Doubt) -> bool:
+def _matters(work: Work, doubt: OpenQuestion) -> bool:
     is_answered = doubt.is_of_students and work.source.overlaps == "classes"
     return not is_answered and (doubt.matters_alone or len(work.logs) > 1)

@@ -6,7 +6,7 @@ from prereqflow.errors import DataError
 from prereqflow.sources.columns import Columns
 from prereqflow.sources.formats import TRANSCRIPT, Format
 from prereqflow.sources.gradebook import Exercise
-from prereqflow.sources.order import Doubt
+from prereqflow.sources.order import OpenQuestion
 
 
 class MissingColumn(DataError):
@@ -28,7 +28,7 @@ class Roles:
     # A gradebook's exercises, and the full mark in the heading of a long table's scores.
     exercises: list[Exercise] = field(default_factory=list)
     full_mark: str | None = None
-    doubts: list[Doubt] = field(default_factory=list)
+    doubts: list[OpenQuestion] = field(default_factory=list)
 
     @property
     def names_skills(self) -> bool:

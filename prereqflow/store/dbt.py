@@ -32,7 +32,7 @@ def dbt_sources(destination: DestinationSettings) -> str:
 
 
 def _table(shape: Shape, prefix: str) -> dict[str, Any]:
-    required = set(shape.key) - ({"term"} if shape.has_null_term else set())
+    required = set(shape.key) - shape.null_in_key
     columns = [
         {"name": name, "description": comment, "quote": True}
         | ({"data_tests": ["not_null"]} if name in required else {})

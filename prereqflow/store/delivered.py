@@ -12,6 +12,7 @@ from prereqflow.store.schemas import KEYS, TABLES, VERSION_TABLES, Table
 # A table's key is as many of these as it starts with.
 _NAMING = {"run_id", "course", "term", "version", "student", "exercise", "opportunity"}
 _NAMING |= {"skill", "prerequisite", "before", "brief", "skill_a", "skill_b"}
+_NAMING |= {"taken", "grade", "suggestion", "tag_verdict"}
 # By DuckDB's name. Anything else, such as a list, is delivered as text.
 _PORTABLE = {
     "BOOLEAN|DATE|TIMESTAMP|INTEGER": None,
@@ -36,6 +37,11 @@ class Shape:
     @property
     def key(self) -> list[str]:
         return list(takewhile(_NAMING.__contains__, self.schema.names))
+
+    @property
+    def null_in_key(self) -> set[str]:
+        """Such a key gets a unique index, since a primary key holds no null."""
+        return set(self.key) & ({"grade", "term"} if self.has_null_term else {"grade"})
 
     @property
     def comments(self) -> dict[str, str]:

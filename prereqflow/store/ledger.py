@@ -100,7 +100,7 @@ class Ledger:
         is_new = name not in self._present
         if not is_new and name not in self._records:
             raise self._not_ours(shape.name)
-        is_primary = is_new and not shape.has_null_term and self.session.dialect in _WITH_KEYS
+        is_primary = is_new and not shape.null_in_key and self.session.dialect in _WITH_KEYS
         is_changed = self._add_columns(shape.name, shape.schema, shape.key if is_primary else [])
         record = self._records.get(name, Record())
         if is_changed or record.shape != digest:

@@ -8,21 +8,26 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from importlib.metadata import PathDistribution
 
 import pytest
 
 from tests.conftest import ROOT
 
 FOLDERS = ("prereqflow", "flows", "tasks", "sql", "expectations")
+RECIPE = (ROOT / "deploy" / "Containerfile").read_text()
 
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     source = tmp_path_factory.mktemp("source")
-    for folder in FOLDERS:
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, source)
+    # Only what the container's recipe copies, so that these tests show that to be enough.
+    for *names, target in map(str.split, re.findall(r"^COPY ([^-].*)", RECIPE, re.MULTILINE)):
+        for path in map(ROOT.joinpath, names):
+            if path.is_dir():
+                shutil.copytree(path, source / target, ignore=shutil.ignore_patterns("__pycache__"))
+            else:
+                shutil.copy(path, source / target)
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True)
     return next(source.glob("dist/*.whl"))
 
@@ -38,6 +43,17 @@ def test_the_wheel_holds_every_file_under_one_name(wheel):
     expected = {name if name.startswith("prereqflow/") else f"prereqflow/{name}" for name in names}
 
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == expected
+
+
+def test_the_container_asks_for_files_extras_and_a_command_that_exist(wheel):
+    [(constraints, extras)] = re.findall(r'--constraint (\S+) "\.\[(.*)\]"', RECIPE)
+    [command] = re.findall(r'^ENTRYPOINT \["(.*)"\]', RECIPE, re.MULTILINE)
+    [info] = (path for path in zipfile.Path(wheel).iterdir() if path.name.endswith(".dist-info"))
+    package = PathDistribution(info)
+
+    assert (wheel.parents[1] / constraints).is_file()
+    assert set(extras.split(",")) <= set(package.metadata.get_all("Provides-Extra"))
+    assert command in package.entry_points.names
 
 
 def test_the_demo_runs_from_the_wheel_on_a_temporary_server(wheel, tmp_path):

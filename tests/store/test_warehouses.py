@@ -3,14 +3,17 @@
 import sqlite3
 import uuid
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 import pytest
 import yaml
 
+from prereqflow import discover
 from prereqflow.errors import PrereqflowError, TransientError, UsageError
 from prereqflow.settings.operations import DestinationSettings
+from prereqflow.simulate.gradebook import transcript
 from prereqflow.store import delivery
 from prereqflow.store.dbt import dbt_sources
 from prereqflow.store.decisions import Hold
@@ -91,6 +94,30 @@ def to_duckdb(out=OUT):
 def in_duckdb(sql):
     with duckdb.connect("w.duckdb") as connection:
         return connection.execute(sql).fetchall()
+
+
+def test_every_key_is_unique_in_graphs_that_fill_the_tables():
+    grades, catalogue = transcript(seed=0, students=300)
+    graph = discover(grades, transcript=True, reference=catalogue)
+    skills = graph.skills.assign(
+        merge_with=graph.skills["skill"].max(), merge_gain=0.1, split=True, split_gain=0.1
+    )
+    verdicts = ["fit", "mistagged"] * (len(skills) // 2)
+    graph = replace(graph, skills=skills, exercises=graph.exercises.assign(tag_verdict=verdicts))
+    for term in ("fall", "spring"):
+        publish_graph(OUT, graph, term=term)
+    settings = DestinationSettings(database=Path("whole.duckdb"))
+    deliver_tables(flat_tables(OUT), settings, None)
+
+    filled = set()
+    with duckdb.connect("whole.duckdb") as connection:
+        for table in yaml.safe_load(dbt_sources(settings))["sources"][0]["tables"]:
+            rows = connection.table(table["identifier"]).df()
+            assert not rows.duplicated(table["description"].rpartition("Key: ")[2][:-1].split(", ")).any(), (
+                table["name"]
+            )
+            filled |= {table["name"]} if len(rows) else set()
+    assert {"link_groups", "advice_regrouping", "advice_tag_verdicts", "advice_links"} <= filled
 
 
 def test_a_second_folder_is_refused_and_a_moved_one_is_not():

@@ -26,7 +26,7 @@ PRECISION, PULL = range(2)  # of a site: the pull is the precision times the mea
 _SWEEPS = 4
 
 
-class Cells(NamedTuple):
+class SkillCells(NamedTuple):
     """R cells with T tags, on P pairs of a student and a skill."""
 
     student: Ints  # (R,)
@@ -53,7 +53,7 @@ class Levels:
     """This is about single students, and never published."""
 
     cohort: Cohort
-    cells: Cells
+    cells: SkillCells
     beliefs: Beliefs
     ease: Floats  # (N,)
     loadings: Floats  # (K,)
@@ -108,7 +108,7 @@ def find_levels(
     return Levels(cohort, cells, beliefs, fitted, model.loadings, variances)
 
 
-def _cells(cohort: Cohort, trials: Floats) -> Cells:
+def _cells(cohort: Cohort, trials: Floats) -> SkillCells:
     tags, practice, worth = cohort.tags[cohort.exercise], cohort.practice, trials[cohort.exercise]
     if work := cohort.ordered:
         shape = cohort.n_students, cohort.n_exercises
@@ -119,11 +119,11 @@ def _cells(cohort: Cohort, trials: Floats) -> Cells:
     student, start, tag, pair = (
         x.astype(np.int64) for x in (cohort.student, tags.indptr, tags.indices, pair)
     )
-    return Cells(student, cohort.score.copy(), worth, start, tag, pair)
+    return SkillCells(student, cohort.score.copy(), worth, start, tag, pair)
 
 
 @kernel
-def _sweep(cells: Cells, beliefs: Beliefs, ease: Floats, loadings: Floats, variances: Floats) -> None:
+def _sweep(cells: SkillCells, beliefs: Beliefs, ease: Floats, loadings: Floats, variances: Floats) -> None:
     """Take each cell out, predict it, and put it back with new sites."""
     sites, pairs, students = beliefs.sites, beliefs.by_pair, beliefs.by_student
     tag, pair = cells.tag, cells.pair
