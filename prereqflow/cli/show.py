@@ -9,8 +9,7 @@ from prereqflow.results.explain import (
     doubt_of,
     edge_flags,
     grade_meaning,
-    summarise,
-    summarise_check,
+    summarise_all,
     summarise_route,
 )
 from prereqflow.results.graph import Evidence, Graph, LinkStatus
@@ -63,13 +62,7 @@ def format_title(manifest: Manifest) -> str:
 def format_graph(graph: Graph) -> str:
     """A graph as text for the terminal: what was found, the edges, and what to be wary of."""
     edges = records(graph.edges)
-    blocks = [
-        "\n".join(
-            filter(
-                None, (summarise_map(graph), summarise(graph), summarise_check(graph), summarise_route(graph))
-            )
-        )
-    ]
+    blocks = ["\n".join(filter(None, (*summarise_all(graph), summarise_route(graph))))]
     if edges:
         grades = [grade for grade in Evidence if any(edge["evidence"] == grade for edge in edges)]
         blocks.append(_format_edges(edges))

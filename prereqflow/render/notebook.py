@@ -10,10 +10,9 @@ from prereqflow.render.pages import render_loose_report
 from prereqflow.render.templating import render
 from prereqflow.render.terminal import find_skill, format_advice, format_pair
 from prereqflow.results.advice import advise
-from prereqflow.results.explain import summarise, summarise_check
+from prereqflow.results.explain import summarise, summarise_all
 from prereqflow.results.graph import Graph
 from prereqflow.results.lookup import Lookup
-from prereqflow.results.map_words import summarise_map
 
 
 class Text(str):
@@ -44,7 +43,7 @@ class ShownGraph(Graph):
         return f"<prereqflow.Graph: {summarise(self)}>"
 
     def _repr_html_(self) -> str:
-        sentences = [summarise_map(self), summarise(self), summarise_check(self), *self.warnings]
+        sentences = [*summarise_all(self), *self.warnings]
         lookup = Lookup.of(self)
         return render(
             "notebook.html", sentences=sentences, drawing=Markup(draw_svg(lookup)), key=drawing_key(lookup)

@@ -8,7 +8,7 @@ from prereqflow.methods.interface import CheckResult, Direction, Doubt
 from prereqflow.methods.registry import method_named
 from prereqflow.results.graph import Evidence, Finding, Graph, LinkStatus, LinkVerdict, Verdict
 from prereqflow.results.lookup import Lookup, Row
-from prereqflow.results.map_words import carry_over_range
+from prereqflow.results.map_words import carry_over_range, summarise_map
 from prereqflow.results.shown_links import ShownLink, shown_link
 from prereqflow.text import chance, count, percent, quoted
 
@@ -93,6 +93,12 @@ def summarise(graph: Graph) -> str:
     if graph.finding == Finding.TOO_THIN:
         return f"On its own, this log cannot tell whether any of these {skills} needs another.{required}"
     return f"The data was enough to look, and showed no prerequisites among {skills}.{required}"
+
+
+def summarise_all(graph: Graph) -> list[str]:
+    """The map's verdict and then the edges, unless there is a doubt to say first. Then their check."""
+    found = [summarise_map(graph), summarise(graph)]
+    return list(filter(None, [*(reversed(found) if doubt_of(graph) else found), summarise_check(graph)]))
 
 
 def summarise_check(graph: Graph) -> str:
@@ -239,7 +245,13 @@ def _cautions(lookup: Lookup, pair: Row, shown: ShownLink | None) -> list[str]:
         )
     if edge and edge["direction_from"] == Direction.ORDER:
         cautions.append("The direction is the order in which students worked. Scores did not test it.")
-    elif shown and not edge and shown.verdict == LinkStatus.CONFIRMED and pair["verdict"] != Verdict.IMPLIED:
+    elif (
+        shown
+        and not edge
+        and shown.mapped
+        and shown.mapped["evidence"] == Evidence.SUPPORTED
+        and shown.verdict == LinkStatus.CONFIRMED
+    ):
         cautions.append(
             "The direction is the map's, and that in which most students worked. Scores did not test it."
         )

@@ -17,11 +17,6 @@ from prereqflow.results.reteach import clearly_weak, weakest_to_do
 from prereqflow.text import count, percent, quoted
 
 _MOST = 3
-_GIVE_A_MAP = ToDo(
-    "Give the course's own map of prerequisites, with --reference.",
-    "Even in a small class, it shows which skills were met in the wrong order, and which hold up the most.",
-    "order",
-)
 
 
 @dataclass(frozen=True)
@@ -90,10 +85,10 @@ def _to_do(graph: Graph, lookup: Lookup, rows: dict[str, list[Row]], past: Past)
         yield ToDo(action, why + _others(by_map, "link"), "order")
     cause, step = why_empty(graph)
     if cause and not lookup.course_map:
-        yield _GIVE_A_MAP
+        yield _give_a_map(graph)
     if (found := rows["bottlenecks"]) and not (doubted and found[0]["source"] != "map"):
         why = f"It is the likeliest bottleneck: {bottleneck_words(lookup, found[0])}"
-        yield ToDo(f"Give more practice on {quoted(found[0]['skill'])}.", why, "bottleneck")
+        yield ToDo(f"Help the students who are weak in {quoted(found[0]['skill'])}.", why, "bottleneck")
     if found := rows["mistagged"]:
         why = f"It probably belongs to {quoted(found[0]['suggested_skill'])}.{_others(found, 'exercise')}"
         yield ToDo(f"Check the tags of exercise {quoted(found[0]['exercise'])}.", why, "tags")
@@ -102,7 +97,16 @@ def _to_do(graph: Graph, lookup: Lookup, rows: dict[str, list[Row]], past: Past)
     if scores and not clearly_weak(scores):
         yield weakest_to_do(scores)
     if not cause and not lookup.course_map:
-        yield _GIVE_A_MAP
+        yield _give_a_map(graph)
+
+
+def _give_a_map(graph: Graph) -> ToDo:
+    action = "Give the course's own map of prerequisites, with --reference."
+    if graph.route.empty:
+        return ToDo(
+            action, "Even in a small class, it shows which weak skills most others rest on.", "bottleneck"
+        )
+    return ToDo(action, "Even in a small class, it shows which skills were met in the wrong order.", "order")
 
 
 def _first_links(lookup: Lookup, wrong_order: list[Row]) -> Iterator[tuple[Link, str]]:

@@ -10,6 +10,10 @@ from prereqflow.results.lookup import Row, records
 from prereqflow.results.past import Past
 from prereqflow.text import count, percent, quoted
 
+_FLAGS = {
+    SkillFlag.NO_GAIN: "Practice does little for {}.",
+    SkillFlag.KNOWN: "Nearly everyone had {} from the start.",
+}
 _MARGIN = "“Give or take” is a 95% interval, in points."
 
 
@@ -49,17 +53,18 @@ def weakest(graph: Graph, scores: list[Row]) -> Answer:
     if weak := clearly_weak(scores):
         said = [
             f"Scores are clearly below the course's {percent(scores[0]['course_score'])} "
-            f"in {count(len(weak), 'skill')}, above all in {quoted(weak[0]['skill'])}."
+            f"in {quoted(weak[0]['skill'])}"
+            + (f" and {count(len(weak) - 1, 'other skill')}." if weak[1:] else ".")
         ]
     else:
         said = ["Cannot tell which skill is weakest: with these students, the gaps could be chance."]
     for flag in SkillFlag:
         if flagged := [row for row in scores if row["flag"] == flag]:
-            said.append(f"{flag.capitalize()}: {count(len(flagged), 'skill')}.")
+            said.append(_FLAGS[flag].format(count(len(flagged), "skill")))
     columns = {"skill": "Skill", "mean_score": "Score", "margin": "Give or take", "students": "Students"}
     if curves := curves_by_skill(graph):
         columns |= {"curve": "Errors, with practice", "flag": "Note"}
-    elif graph.route.empty:
+    elif graph.route.empty and not graph.diagnostics.get("form"):
         said.append("Learning curves need a log with a time or a position.")
     rows = [
         row
@@ -92,8 +97,8 @@ def moves(past: Past) -> list[Answer]:
         f"Of {count(len(rows), 'skill')}, {fell:,} fell and {rose:,} rose by more than chance. "
         "Other students or other exercises can do that, as well as other teaching."
         if fell or rose
-        else f"Cannot tell: none of {count(len(rows), 'skill')} moved by more than chance, "
-        f"but with these students a typical one would have had to move {hidden:.0f} points."
+        else f"Cannot tell for moves under about {hidden:.0f} points, which here could be chance. "
+        f"None of {count(len(rows), 'skill')} moved by more than chance."
     )
     columns = {
         "skill": "Skill",

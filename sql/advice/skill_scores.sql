@@ -1,4 +1,4 @@
--- One row per skill with a mean score. The surest to be low is first, so that chance puts no small skill there.
+-- One row per skill with a mean score. The surest to be low is first, since a small one may be low by chance.
 create or replace view advice_skill_scores as
 with scored as (
     select

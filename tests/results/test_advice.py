@@ -154,7 +154,7 @@ def test_a_doubt_comes_first_and_softens_what_rests_on_the_edges():
     )
     assert said.startswith("A shared topic would explain the log's own edges")
     said = " ".join(said.split())
-    assert "1. Consider teaching “a” before “b”." in said and "Give more practice" not in said
+    assert "1. Consider teaching “a” before “b”." in said and "Help the students" not in said
     assert "For 1 of them, the direction is the order in which students worked, and is untested." in said
 
 

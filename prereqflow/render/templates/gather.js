@@ -93,6 +93,7 @@ function closeUp(allEdges, near) {
       row.forEach((skill, index) => slots.set(skill, { x: middle + aside(index), y: top + height / 2 }));
       top += height;
     }
+    top += group.length ? ARROW : 0;
   }
   drawCopies([...near, ...edges], 2 * middle, top);
   setScale(Math.min(Math.max(scaleFor(2 * middle, top), SMALLEST_CLOSE_UP), 1));
