@@ -1,4 +1,4 @@
-"""A published folder, and the ways in which people read one."""
+"""What tests in several folders share: a published folder, the ways to read one, and a Prefect server."""
 
 import re
 import shutil
@@ -8,9 +8,10 @@ import duckdb
 import pytest
 
 from prereqflow.cli import main
+from prereqflow.cli.prefect_server import import_prefect
 from tests.graphs import complete_graph, with_edge, with_pair, with_skill, with_suggestive
 from tests.published import publish_graph
-from tests.servers import chromium, require
+from tests.servers import chromium, prefect_server, require
 
 ADD, COMBINE, DISTRIBUTE, SOLVE, PLOT = (
     "Add integers",
@@ -95,3 +96,25 @@ def visit(browser, window):
     yield open_page
     page.close()
     assert noise == []
+
+
+@pytest.fixture(scope="session")
+def prefect_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("prefect")
+
+
+@pytest.fixture(scope="session")
+def server(prefect_home):
+    """One real Prefect server for the test run."""
+    with pytest.MonkeyPatch.context() as patch, prefect_server(prefect_home) as url:
+        patch.setenv("PREFECT_HOME", str(prefect_home))
+        patch.setenv("PREFECT_API_URL", url)
+        import_prefect(quiet=True)
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
+        from prefect.settings import PREFECT_API_URL, temporary_settings
+
+        with temporary_settings({PREFECT_API_URL: url}):
+            yield url
+            EventsWorker.drain_all(timeout=10)
+            APILogWorker.drain_all(timeout=10)

@@ -75,8 +75,6 @@ class PrivateFolder:
     def record_feeds(self, key: str, terms: set[CourseTerm]) -> None:
         """Note what a source holds now, and delete the course terms that have left it."""
         self.forget_terms(self.feeds(key) - terms)
-        # An earlier release kept its rows here.
-        shutil.rmtree(self.source_folder(key) / "rows", ignore_errors=True)
         replace_file(self.source_folder(key) / _FEEDS, json.dumps(sorted(terms)).encode())
         make_private(self.source_folder(key))
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 import pytest
 
 from prereqflow.cli import main
-from prereqflow.cli.prefect_server import import_prefect
-from tests.servers import prefect_server
 
 
 @dataclass
@@ -19,28 +17,6 @@ class Result:
         lines = {line[:15].strip(): line for line in self.err.splitlines()}
         names = ("ingest", "matrices", "validate", "fit", "search", "validate graph")
         return [name for name in names if name in lines and ("cached" in lines[name]) == cached]
-
-
-@pytest.fixture(scope="session")
-def prefect_home(tmp_path_factory):
-    return tmp_path_factory.mktemp("prefect")
-
-
-@pytest.fixture(scope="session")
-def server(prefect_home):
-    """One real Prefect server for the test run."""
-    with pytest.MonkeyPatch.context() as patch, prefect_server(prefect_home) as url:
-        patch.setenv("PREFECT_HOME", str(prefect_home))
-        patch.setenv("PREFECT_API_URL", url)
-        import_prefect(quiet=True)
-        from prefect.events.worker import EventsWorker
-        from prefect.logging.handlers import APILogWorker
-        from prefect.settings import PREFECT_API_URL, temporary_settings
-
-        with temporary_settings({PREFECT_API_URL: url}):
-            yield url
-            EventsWorker.drain_all(timeout=10)
-            APILogWorker.drain_all(timeout=10)
 
 
 @pytest.fixture(autouse=True)

@@ -23,7 +23,6 @@ from prereqflow.sources import read_edges
 from prereqflow.sources.map_matching import match_map
 from tests.conftest import ROOT
 from tests.fixtures import DISTRIBUTE
-from tests.pipeline.conftest import prefect_home, server  # noqa: F401
 from tests.project.manual_files import FALL, SPRING, responses, write_files
 
 # Lines of shell that cannot run here, and why. A `prereqflow` command among them is still parsed.
@@ -90,7 +89,7 @@ def _no_waiting():
 
 
 @pytest.fixture(scope="module")
-def original(server, tmp_path_factory):  # noqa: F811
+def original(server, tmp_path_factory):
     """The files, and what `run` publishes of them: algebra's fall, in two versions, and its spring."""
     folder, fall = tmp_path_factory.mktemp("manual"), responses(FALL, seed=1)
     write_files(folder)

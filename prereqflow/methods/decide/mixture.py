@@ -59,4 +59,4 @@ def confirm_links(correlation: Floats, error: Floats, eligible: Floats) -> tuple
     confirmed[order] = np.cumsum(1 - offered[order]) <= thresholds.FALSE_DISCOVERIES * np.arange(
         1, len(order) + 1
     )
-    return chance.clip(max=thresholds.MOST_CONFIDENCE), confirmed & (offered > thresholds.LEAST_CONFIDENCE)
+    return chance.clip(max=thresholds.MOST_CONFIDENCE), confirmed & (offered >= thresholds.CONFIRMING)

@@ -7,6 +7,7 @@ SIGNIFICANT = 1.64  # standard errors: a one-sided test at 5%
 DETECTABLE = 2.5  # standard errors at which that test has 80% power
 INTERVAL = 1.96  # standard errors each way: 95%
 FALSE_DISCOVERIES = 0.1  # the expected share of a map's confirmed links that carry nothing over
+CONFIRMING = 0.8  # the chance of each, so that sure links make no room for toss-ups: Efron's convention
 HELD_OUT_SHARE = 0.5  # of its size that an edge, picked for looking good, must keep in held-out students
 
 # Edges
