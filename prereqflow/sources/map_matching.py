@@ -74,7 +74,7 @@ def match_map(reference: pd.DataFrame, skills: Collection[str]) -> MatchedMap:
 
     messages = listed(
         (
-            f"The map names {quoted(name)}, which is not among the skills."
+            f"The map names {quoted(name)}, which is not among the skills analysed."
             + next(filter(None, (nearest_skill(one, skills) for one in (name, *unknown[name]))), "")
             for name in sorted(unknown)
         ),

@@ -176,7 +176,7 @@ def test_unknown_names_and_cycles_are_named():
     assert len(matched.links) == 5
     assert matched.left_out == [("d", "d"), ("fractoins", "d")]
     assert matched.messages == [
-        "The map names “fractoins”, which is not among the skills. The nearest name is “fractions”.",
+        "The map names “fractoins”, which is not among the skills analysed. The nearest name is “fractions”.",
         "The map has a cycle: “a” before “b” before “c” before “a”.",
         "The map puts “d” before itself.",
     ]
