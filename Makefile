@@ -27,8 +27,8 @@ types: $(READY)
 $(READY): pyproject.toml deploy/constraints.txt
 	@echo "Creating the environment in .venv (a few minutes, once)"
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --quiet --constraint deploy/constraints.txt --editable ".[dev]"
-	@$(BIN)/python -m compileall -q prereqflow flows tasks
+	@$(BIN)/pip install --quiet --quiet --no-compile --constraint deploy/constraints.txt --editable ".[dev]"
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .venv/lib prereqflow flows tasks || true
 	@touch $@
 
 # Pins whatever a fresh environment resolves to today.

@@ -43,14 +43,15 @@ def completed_runs(client, deployment):
     return [run for run in runs_of(client, deployment) if run.state_name == "Completed"]
 
 
-def stop_schedule_at(client, deployment, *states):
-    """Once a run is in one of these states. Every further one would cost a process and its imports."""
-    wait_until(lambda: {run.state_name for run in runs_of(client, deployment)} & set(states), 300)
+def stop_schedule_after(client, deployment, runs):
+    """Once so many have begun. On a busy machine, further ones would pile up and starve each other."""
+    waiting = ("Scheduled", "Late")
+    wait_until(lambda: sum(run.state_name not in waiting for run in runs_of(client, deployment)) >= runs, 120)
     client.update_deployment_schedule(deployment.id, deployment.schedules[0].id, active=False)
 
 
 def test_the_work_pool_deployment_publishes_on_schedule(client, tmp_path):
-    from prefect.client.schemas.actions import WorkPoolCreate
+    from prefect.client.schemas.actions import DeploymentUpdate, WorkPoolCreate
     from prefect.client.schemas.schedules import IntervalSchedule
 
     write_log()
@@ -60,13 +61,16 @@ def test_the_work_pool_deployment_publishes_on_schedule(client, tmp_path):
     subprocess.run([BIN / "prefect", *deploy], check=True)
     deployment = client.read_deployment_by_name("prereqflow/nightly")
     assert deployment.schedules[0].schedule.cron == "0 2 * * *"
+    # A change removes the runs that are planned. Any that came later would block the new schedule.
+    wait_until(lambda: runs_of(client, deployment))
     soon = IntervalSchedule(interval=timedelta(seconds=10))
     client.update_deployment_schedule(deployment.id, deployment.schedules[0].id, schedule=soon)
+    client.update_deployment(deployment.id, DeploymentUpdate(tags=["soon"]))  # so that it is planned at once
 
     with background(
         [BIN / "prefect", "worker", "start", "--pool", "prereqflow"], tmp_path / "worker.log", env=env
     ):
-        stop_schedule_at(client, deployment, "Pending", "Submitting", "Running", "Completed")
+        stop_schedule_after(client, deployment, 1)
         [run, *_] = wait_until(lambda: completed_runs(client, deployment), 300)
 
     assert run.auto_scheduled
@@ -75,12 +79,12 @@ def test_the_work_pool_deployment_publishes_on_schedule(client, tmp_path):
 
 def test_serve_runs_the_schedule_without_overlap(client, tmp_path):
     write_log()
-    schedule = '[schedule]\nname = "served"\ncron = "* * * * * */5"\ntime_zone = "Europe/Paris"\n'
+    schedule = '[schedule]\nname = "served"\ncron = "* * * * * */2"\ntime_zone = "Europe/Paris"\n'
     write_settings("log.csv", extra=schedule)
 
     with background([BIN / "prereqflow", "serve"], tmp_path / "serve.log", env=os.environ | QUICK):
         [deployment] = wait_until(client.read_deployments)
-        stop_schedule_at(client, deployment, "Cancelled")
+        stop_schedule_after(client, deployment, 3)
         wait_until(lambda: completed_runs(client, deployment), 300)
 
     assert deployment.schedules[0].schedule.timezone == "Europe/Paris"

@@ -42,7 +42,7 @@ def test_a_log_becomes_a_version_that_plain_duckdb_and_networkx_read(cli):
         "validate graph",
     ]
     # A slow stage may say more than once how far it is.
-    assert len({line[:15] for line in result.err.splitlines()}) == 7
+    assert len({line[:15] for line in result.err.splitlines()}) == 8
 
 
 @pytest.mark.parametrize("method", ["mastery", "csps", "eps"])

@@ -68,7 +68,7 @@ def test_the_demo_runs_from_the_wheel_on_a_temporary_server(wheel, tmp_path):
     assert done.returncode == 0, done.stderr
     assert "simulated" in done.stdout
     assert float(re.search(r"directed F1 (\S+)", done.stdout)[1]) >= 0.85
-    stages = {"prefect", "ingest", "left", "matrices", "validate", "fit", "search", "publish"}
+    stages = {"prefect", "reading", "ingest", "left", "matrices", "validate", "fit", "search", "publish"}
     assert {line.split()[0] for line in done.stderr.splitlines()} == stages
     with closing(sqlite3.connect(tmp_path / "prefect/prefect.db")) as database:
         assert database.execute("select state_type, count(*) from task_run group by 1").fetchall() == [

@@ -45,7 +45,7 @@ def test_a_published_graph_is_of_the_same_kind(algebra):
 def test_a_graph_of_format_1_gives_what_advice_it_can():
     graph = prereqflow.open(ROOT / "tests" / "pipeline" / "format_1").graph()
     assert graph.exercises.empty
-    assert "this version has no verdict on tags" in graph.advise()
+    assert "a version from before tags had verdicts" in graph.advise()
     first = graph.q_matrix[graph.q_matrix["skill"] == graph.edges["prerequisite"][0]]
     work = first[["exercise"]].merge(pd.DataFrame({"student": ["weak", "able"], "score": [0, 1]}), "cross")
     chances = prereqflow.readiness(graph, work, first).groupby("student")["chance"].mean()

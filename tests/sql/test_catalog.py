@@ -159,8 +159,10 @@ def test_format_1_has_todays_columns_alone_and_beside_format_2(tmp_path, catalog
 
 
 def test_the_oldest_duckdb_gives_the_same_answers(algebra):
-    from tests.sql.test_docs import QUERIES
+    from tests.project.test_manual import blocks
 
+    queries = [block.text for block in blocks("sql") if block.page == "analysts.md"]
+    assert queries
     oldest = ROOT / "build/oldest-duckdb"
     require(oldest.is_dir(), "DuckDB 1.1 is absent; `.ci/run` installs it")
     script = """
@@ -171,7 +173,7 @@ views = connection.sql("select 'from ' || view_name from duckdb_views() where no
 queries = [*sys.argv[1:], *(sql for (sql,) in views)]
 print(json.dumps([duckdb.__version__, {sql: len(connection.sql(sql).fetchall()) for sql in queries}]))
 """
-    command = [sys.executable, "-c", script, *QUERIES]
+    command = [sys.executable, "-c", script, *queries]
     old, new = (
         json.loads(subprocess.check_output(command, cwd=algebra, env=os.environ | {"PYTHONPATH": path}))
         for path in (str(oldest), "")
