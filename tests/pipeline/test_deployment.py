@@ -5,6 +5,7 @@ import select
 import socket
 import sqlite3
 import subprocess
+import time
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -43,13 +44,6 @@ def completed_runs(client, deployment):
     return [run for run in runs_of(client, deployment) if run.state_name == "Completed"]
 
 
-def stop_schedule_after(client, deployment, runs):
-    """Once so many have begun. On a busy machine, further ones would pile up and starve each other."""
-    waiting = ("Scheduled", "Late")
-    wait_until(lambda: sum(run.state_name not in waiting for run in runs_of(client, deployment)) >= runs, 120)
-    client.update_deployment_schedule(deployment.id, deployment.schedules[0].id, active=False)
-
-
 def test_the_work_pool_deployment_publishes_on_schedule(client, tmp_path):
     from prefect.client.schemas.actions import DeploymentUpdate, WorkPoolCreate
     from prefect.client.schemas.schedules import IntervalSchedule
@@ -70,7 +64,11 @@ def test_the_work_pool_deployment_publishes_on_schedule(client, tmp_path):
     with background(
         [BIN / "prefect", "worker", "start", "--pool", "prereqflow"], tmp_path / "worker.log", env=env
     ):
-        stop_schedule_after(client, deployment, 1)
+        wait_until(
+            lambda: any(run.state_name not in ("Scheduled", "Late") for run in runs_of(client, deployment))
+        )
+        # Every further run would cost a process and its imports.
+        client.update_deployment_schedule(deployment.id, deployment.schedules[0].id, active=False)
         [run, *_] = wait_until(lambda: completed_runs(client, deployment), 300)
 
     assert run.auto_scheduled
@@ -79,17 +77,18 @@ def test_the_work_pool_deployment_publishes_on_schedule(client, tmp_path):
 
 def test_serve_runs_the_schedule_without_overlap(client, tmp_path):
     write_log()
-    schedule = '[schedule]\nname = "served"\ncron = "* * * * * */2"\ntime_zone = "Europe/Paris"\n'
+    # Two runs a minute, the first soon. More would pile up on a busy machine, and starve each other.
+    seconds = ",".join(str((int(time.time()) + wait) % 60) for wait in (15, 16))
+    schedule = f'[schedule]\nname = "served"\ncron = "* * * * * {seconds}"\ntime_zone = "Europe/Paris"\n'
     write_settings("log.csv", extra=schedule)
 
     with background([BIN / "prereqflow", "serve"], tmp_path / "serve.log", env=os.environ | QUICK):
         [deployment] = wait_until(client.read_deployments)
-        stop_schedule_after(client, deployment, 3)
-        wait_until(lambda: completed_runs(client, deployment), 300)
+        ended = {"Completed", "Cancelled"}
+        wait_until(lambda: ended <= {run.state_name for run in runs_of(client, deployment)}, 200)
 
     assert deployment.schedules[0].schedule.timezone == "Europe/Paris"
     assert in_force() == {("default", "default"): 1}
-    assert any(run.state_name == "Cancelled" for run in runs_of(client, deployment))
 
 
 def test_the_schedule_goes_on_after_its_machine_died_in_mid_run(tmp_path):
