@@ -14,7 +14,7 @@ from prereqflow.store.publish import publish
 from tests.published import invented_draft, invented_graph
 
 GRAPH = invented_graph([("a", "b")])
-KILLS, RACED = 15, 4
+RACED = 4
 
 
 def start(work, *arguments):
@@ -34,7 +34,7 @@ def die_after(out, number):
 
     def counted(*arguments, **condition):
         put(*arguments, **condition)
-        if next(writes) == number % 15:
+        if next(writes) == number:
             os.kill(os.getpid(), signal.SIGKILL)
 
     bucket._put = counted
@@ -50,6 +50,9 @@ def race(out, name):
 if __name__ == "__main__":
     out = location(sys.argv[2])
     if sys.argv[1] == "kills":
-        assert [ended(start(die_after, out, number)) for number in range(KILLS)] == [-signal.SIGKILL] * KILLS
+        codes = (ended(start(die_after, out, number)) for number in itertools.count())
+        kills = list(itertools.takewhile(bool, codes))  # until a writer gets through
+        assert set(kills) == {-signal.SIGKILL}
+        assert len(kills) >= 15
     else:
         assert [ended(child) for child in [start(race, out, name) for name in ("one", "two")]] == [0, 0]
