@@ -149,6 +149,7 @@ def test_a_stage_is_keyed_on_all_that_it_calls():
     assert [path for path in covered if path.startswith(("render", "store", "pipeline", "cli"))] == []
 
 
+@pytest.mark.slow
 def test_changed_code_recomputes_only_the_stages_that_reach_it(rerun, tmp_path):
     package = tmp_path / "code" / "prereqflow"
     shutil.copytree(ROOT / "prereqflow", package)

@@ -75,6 +75,7 @@ def test_the_work_pool_deployment_publishes_on_schedule(client, tmp_path):
     assert in_force() == {("default", "default"): 1}
 
 
+@pytest.mark.slow
 def test_serve_runs_the_schedule_without_overlap(client, tmp_path):
     write_log()
     # Two runs a minute, the first soon. More would pile up on a busy machine, and starve each other.
@@ -91,6 +92,7 @@ def test_serve_runs_the_schedule_without_overlap(client, tmp_path):
     assert in_force() == {("default", "default"): 1}
 
 
+@pytest.mark.slow
 def test_the_schedule_goes_on_after_its_machine_died_in_mid_run(tmp_path):
     import_prefect(quiet=True)
     from prefect.client.orchestration import SyncPrefectClient

@@ -159,6 +159,7 @@ def assert_whole(current, out=OUT):
     assert duckdb.connect().sql(counts).fetchall() in ([(1, 1)], [(1, 1), (2, 2)])
 
 
+@pytest.mark.slow
 def test_a_kill_at_every_step_of_publishing_loses_nothing():
     publish_graph(OUT, FIRST)
     killer = [sys.executable, "-m", "tests.store.kill_publisher", OUT.absolute()]
