@@ -2,13 +2,16 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test quick lint types constraints
+.PHONY: demo test slow quick lint types constraints
 
 demo: $(READY)
 	@$(BIN)/prereqflow demo
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+slow: $(READY)
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 quick: $(READY)
 	$(BIN)/pytest -n 2 --dist loadfile tests/methods tests/simulate

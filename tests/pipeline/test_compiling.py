@@ -35,6 +35,7 @@ def test_the_rehearsal_reaches_every_loop_that_a_search_does():
 
 
 @pytest.mark.skipif(os.cpu_count() == 1, reason="with one core, nothing compiles ahead")
+@pytest.mark.slow
 def test_only_a_cold_cache_starts_a_process_and_it_ends_cleanly_with_the_run(tmp_path, monkeypatch):
     def compilers():
         return [

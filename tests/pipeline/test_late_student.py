@@ -19,6 +19,8 @@ from prereqflow.store.version_files import version_files
 from tests.pipeline.blurring import exact_and_published, matrices_of
 from tests.published import invented_draft, invented_graph
 
+pytestmark = pytest.mark.slow
+
 NIGHTS, CLASS, SKILLS = 120, 40, 4
 QUIZ = [f"quiz-{number:02d}" for number in range(40)]
 NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pytest
 
 from prereqflow.store.published import find
 from tests.pipeline.logs import in_force, responses, versions, write_log, write_settings
@@ -166,6 +167,7 @@ def test_a_course_term_that_hangs_runs_out_of_time_alone(cli_with_pool, monkeypa
     assert "it ran out of time" in result.err
 
 
+@pytest.mark.slow
 def test_a_lost_dask_scheduler_fails_the_course_terms_and_says_so(server, tmp_path):
     address = f"tcp://127.0.0.1:{free_port()}"
     write_courses(f'[execution]\ndask_address = "{address}"\n')
@@ -186,6 +188,7 @@ def test_a_lost_dask_scheduler_fails_the_course_terms_and_says_so(server, tmp_pa
     assert "Traceback" not in said, said
 
 
+@pytest.mark.slow
 def test_dask_publishes_the_same_graphs_and_survives_a_killed_worker(cli, tmp_path):
     address = f"tcp://127.0.0.1:{free_port()}"
     write_courses(f'[execution]\ndask_address = "{address}"\n')

@@ -235,6 +235,7 @@ class Year:
         Path(f"logs/{term}.csv").unlink()
 
 
+@pytest.mark.slow
 def test_three_terms_pass_with_no_false_hold_and_no_silent_wait(url, proxy):
     year = Year(0, url, proxy)
     events = [Year.new_students, Year.remove_a_student, Year.a_month_passes, Year.trial] * 2

@@ -264,6 +264,7 @@ def test_any_answer_gives_a_dag_of_known_skills(pieces):
     assert set(graph) <= set("abcd")
 
 
+@pytest.mark.slow
 def test_the_protocol_against_a_real_server(tmp_path, capsys):
     """So small a model writes little of use. This shows that it is asked, heard and not believed."""
     with llama_server(tmp_path, KEY) as url:

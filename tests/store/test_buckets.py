@@ -33,7 +33,7 @@ def test_other_urls_are_refused(command, minio, words):
     assert [path.name for path in Path().iterdir()] == ["log.csv"]
 
 
-@pytest.mark.parametrize("trouble", ["kills", "race"])
+@pytest.mark.parametrize("trouble", [pytest.param("kills", marks=pytest.mark.slow), "race"])
 def test_a_bucket_holds_only_whole_versions(command, url, trouble):
     subprocess.run([sys.executable, "-m", "tests.store.bucket_writers", trouble, url], cwd=ROOT, check=True)
 
