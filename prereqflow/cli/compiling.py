@@ -44,13 +44,13 @@ def is_compiled() -> bool:
 
 
 def rehearse(method: str) -> None:
-    """Search a tiny simulated course, which calls the loops that a real one will."""
+    """Search a small simulated course. It must give an edge, to call all the loops that a real one will."""
     from prereqflow.matrices import Matrices
     from prereqflow.results import discovery
     from prereqflow.settings.recipe import Recipe
     from prereqflow.simulate import simulate
 
-    responses, q_matrix, _ = simulate(seed=0, students=120, exercises=18, skills=3, density=1)
+    responses, q_matrix, _ = simulate(seed=0, students=150, exercises=24, skills=4, density=0.7)
     matrices = Matrices(responses, q_matrix, responses)
     cohort = discovery.cohort_of(matrices)
     fits = discovery.fit(cohort, Recipe(method=method))
