@@ -1,5 +1,11 @@
 """Compiling loops with Numba, and the small linear algebra that runs once a student."""
 
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import iadd
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +13,23 @@ from numpy.typing import NDArray
 from prereqflow.methods.cohort import Floats
 
 # Kept on disk. Numba watches only a loop's own file, so after a change here, touch its callers.
-kernel = numba.njit(cache=True, fastmath=True, error_model="numpy")
+kernel = numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+
+# A part has at least this many items, so a small course starts no thread.
+_LEAST_PART, _MOST_PARTS = 2_000, 8
+
+
+def sum_parts(work: Callable[[int, int], Floats], items: int) -> Floats:
+    """The sum of `work(low, high)` over adjacent ranges, which run side by side.
+
+    The ranges never depend on the cores, so neither does the sum.
+    """
+    parts = min(items // _LEAST_PART, _MOST_PARTS)
+    if parts < 2:
+        return work(0, items)
+    cuts = [items * part // parts for part in range(parts + 1)]
+    with ThreadPoolExecutor(min(parts, os.cpu_count() or 1)) as threads:
+        return reduce(iadd, threads.map(work, cuts, cuts[1:]))
 
 
 def unsigned(*indices: NDArray[np.integer]) -> list[NDArray[np.uint32]]:
@@ -21,27 +43,34 @@ def squares(count: int, size: int) -> Floats:
 
 
 @kernel
-def invert(matrix: Floats, size: int, slopes: Floats) -> float:
+def invert(matrix: Floats, size: int, upper: Floats, lower: Floats) -> float:
     """Invert the positive definite corner of a matrix in place, and return its log determinant.
 
-    It is bordered one row at a time, from the lower triangle. At these sizes LAPACK is mostly overhead.
+    It is bordered two rows at a time, from the lower triangle. At these sizes LAPACK is mostly overhead.
+    `upper` and `lower` are room for those rows' slopes on the earlier ones.
     """
     log_determinant = 0.0
-    for k in range(size):
-        pivot = matrix[k, k]
+    if size % 2:
+        log_determinant, matrix[0, 0] = np.log(matrix[0, 0]), 1 / matrix[0, 0]
+    for k in range(size % 2, size, 2):
+        a, b, c = matrix[k, k], matrix[k + 1, k], matrix[k + 1, k + 1]
         for i in range(k):
-            total = 0.0
+            x = y = 0.0
             for j in range(k):
-                total += matrix[i, j] * matrix[k, j]
-            slopes[i] = total
-            pivot -= total * matrix[k, i]
-        log_determinant += np.log(pivot)
+                x, y = x + matrix[i, j] * matrix[k, j], y + matrix[i, j] * matrix[k + 1, j]
+            upper[i], lower[i] = x, y
+            a, b, c = a - x * matrix[k, i], b - x * matrix[k + 1, i], c - y * matrix[k + 1, i]
+        determinant = a * c - b * b
+        log_determinant += np.log(determinant)
+        a, b, c = c / determinant, -b / determinant, a / determinant
         for i in range(k):
-            scaled = slopes[i] / pivot
+            x, y = a * upper[i] + b * lower[i], b * upper[i] + c * lower[i]
             for j in range(k):
-                matrix[i, j] += scaled * slopes[j]
-            matrix[i, k] = matrix[k, i] = -scaled
-        matrix[k, k] = 1 / pivot
+                matrix[i, j] += x * upper[j] + y * lower[j]
+            matrix[i, k] = matrix[k, i] = -x
+            matrix[i, k + 1] = matrix[k + 1, i] = -y
+        matrix[k, k], matrix[k + 1, k + 1] = a, c
+        matrix[k, k + 1] = matrix[k + 1, k] = b
     return log_determinant
 
 

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from prereqflow.methods.cohort import Bools, Floats, Ints
 from prereqflow.methods.cohort.episodes import Episodes
+from prereqflow.methods.cohort.products import crossed
 from prereqflow.methods.dag import add_acyclic
 from prereqflow.methods.decide import thresholds
 
@@ -39,8 +40,8 @@ def find_route(episodes: Episodes) -> Route:
 
     # A glance at a skill leads nowhere: it counts in full once practised as much as skills usually are.
     practised, recent = marked(np.minimum(episodes.practice * new.sum() / work.sum(), 1)), _recency(episodes)
-    onward = ((recent @ practised).T @ marked(new)).toarray()
-    back = (marked(~new).T @ (recent @ marked(np.ones(len(new))))).toarray()
+    onward = crossed(recent @ practised, marked(new))
+    back = crossed(marked(~new), recent @ marked(np.ones(len(new))))
     before = _before(episodes.first).astype(float)
     students, ahead = np.bincount(episodes.first.indices, minlength=len(before)).clip(1), before > before.T
 
@@ -55,10 +56,11 @@ def find_route(episodes: Episodes) -> Route:
 def _recency(episodes: Episodes) -> sparse.csr_array:
     """(S, S): for each episode, the weights of the same student's last few."""
     student = episodes.student
-    later, lag = np.arange(len(student))[:, None], np.arange(1, _LOOK_BACK + 1)
-    row, column = np.nonzero((later >= lag) & (student[np.maximum(later - lag, 0)] == student[later]))
-    ends = row, row - lag[column]
-    return sparse.csr_array((0.5**column, ends), (len(student), len(student)))
+    lags = range(1, min(_LOOK_BACK, len(student) - 1) + 1)
+    bands = [0.5 ** (lag - 1) * (student[lag:] == student[:-lag]) for lag in lags]
+    return sparse.diags_array(
+        [np.zeros(len(student)), *bands], offsets=[0, *(-lag for lag in lags)], format="csr"
+    )
 
 
 def _before(first: sparse.csr_array) -> Ints:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from prereqflow.matrices import Matrices
+from prereqflow.methods.cohort.numbering import batches, order_by
 from prereqflow.methods.cohort.products import crossed
 
 Keys = NDArray[np.uint64]
@@ -29,11 +30,16 @@ _PAIR_KEYS = (("skill_a", "skill_b"), ("prerequisite", "skill"), ("before", "ski
 
 def mix(*parts: ArrayLike) -> Keys:
     """One hash of several values, or of each row of several arrays."""
-    keys = np.zeros(1, np.uint64)
-    for part in parts:
-        values = np.array([part], object) if isinstance(part, str) else np.atleast_1d(part)
-        keys = pd.util.hash_array(np.uint64(3) * keys + pd.util.hash_array(values, categorize=False) + 1)
-    return keys
+    arrays = [np.array([part], object) if isinstance(part, str) else np.atleast_1d(part) for part in parts]
+
+    def hashed(rows: slice) -> Keys:
+        keys = np.zeros(1, np.uint64)
+        for values in arrays:
+            own = pd.util.hash_array(values[rows] if len(values) > 1 else values, categorize=False)
+            keys = pd.util.hash_array(np.uint64(3) * keys + own + 1)
+        return keys
+
+    return np.concatenate([hashed(rows) for rows in batches(max(1, *map(len, arrays)))])
 
 
 @dataclass(frozen=True)
@@ -72,8 +78,8 @@ class CellRecords:
             self._ids, self._joined = mix(students.to_numpy()), students.argsort().argsort()
         shape = len(students), len(self._exercises)
         self._by_exercise = sparse.csr_array((_records(responses), (student, exercise)), shape)
-        self._ordered = matrices.ordered
-        if len(self._ordered):
+        self._ordered, self.is_ordered = matrices.ordered, not matrices.ordered.empty
+        if self.is_ordered:
             self._places = (
                 _places(self._ordered["student"], students),
                 _places(self._ordered["exercise"], self._exercises),
@@ -164,7 +170,8 @@ class CellRecords:
     def _curve_points(self, table: pd.DataFrame) -> pd.DataFrame:
         """A point holds each student's response at that opportunity on the skill, counted from 1."""
         (student, exercise), ordered = self._places, self._ordered
-        order = np.lexsort((_records(ordered).imag, ordered["position"].to_numpy(), student))
+        position = ordered["position"].to_numpy(np.int64)
+        order = order_by(student, position - position.min(), ties=_records(ordered).imag)
         on_skill = self._tags[exercise[order]].tocsc().tocoo()
         response, skill = order[on_skill.coords[0]], on_skill.coords[1]
         opens = np.r_[True, (np.diff(skill) != 0) | (np.diff(student[response]) != 0)]

@@ -19,6 +19,7 @@ from prereqflow.methods.registry import method_named
 from prereqflow.methods.students.summary import form_figures
 from prereqflow.methods.study import Study
 from prereqflow.results import tables
+from prereqflow.results.cell_keys import CellRecords
 from prereqflow.results.course_map import CourseMap, judge_map
 from prereqflow.results.curves import complete_curves
 from prereqflow.results.evaluate import edge_set
@@ -61,12 +62,14 @@ def search(
         if course_map:
             checked = check_map(study, edge_mask(course_map.links, cohort.skills))
             graph = replace(graph, map_check=checked, warnings=(*graph.warnings, *course_map.messages))
-        graph = add_prediction(complete_curves(blur_graph(graph, matrices)), matrices)
+        del study  # It holds most of the memory.
+        records = CellRecords(matrices)
+        graph = add_prediction(complete_curves(blur_graph(graph, records)), matrices, records)
     # The links are judged from the figures with their noise, so that they agree with `pairs`.
     if course_map:
         graph = replace(graph, course_map=judge_map(graph, course_map))
     links = {*(course_map.links if course_map else ()), *(edge_set(graph.edges) if pass_mark else ())}
-    return replace(graph, link_groups=link_groups(matrices, graph.skills, sorted(links), pass_mark))
+    return replace(graph, link_groups=link_groups(records, graph.skills, sorted(links), pass_mark))
 
 
 def _graph(study: Study, q_matrix: pd.DataFrame, method: str) -> Graph:

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from prereqflow.matrices import Matrices
 from prereqflow.results.cell_keys import CellRecords, Floats
 from prereqflow.results.graph import MIN_STUDENTS_SHOWN, SCHEMAS, Taken, empty_table
 from prereqflow.results.lookup import Link
@@ -21,12 +20,11 @@ _Group = tuple[Taken, str | None]  # and the band of the grade
 
 
 def link_groups(
-    matrices: Matrices, skills: pd.DataFrame, links: list[Link], pass_mark: float | None
+    records: CellRecords, skills: pd.DataFrame, links: list[Link], pass_mark: float | None
 ) -> pd.DataFrame:
     """As it may be shown. `pass_mark` is set for a transcript, whose students are also grouped by grade."""
-    if not links or matrices.ordered.empty:
+    if not links or not records.is_ordered:
         return empty_table("link_groups")
-    records = CellRecords(matrices)
     scores, met = records.mean_scores(), records.first_positions()
     so_far = _so_far(scores, met) if pass_mark else None
     bands = _LETTERS if len(np.unique(scores.data)) <= _MOST_LETTERS else _TENTHS

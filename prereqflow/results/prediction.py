@@ -116,7 +116,8 @@ def _work(matrices: Matrices, exercises: pd.Index) -> tuple[Work, pd.Index]:
         rows = pd.concat([rows, cells[unordered].assign(position=0)])
     codes, names = pd.factorize(rows["exercise"])
     exercise = exercises.get_indexer(names)[codes]
-    rows, exercise = rows[exercise >= 0], exercise[exercise >= 0]
+    if not (known := exercise >= 0).all():
+        rows, exercise = rows[known], exercise[known]
     student, students = pd.factorize(rows["student"], sort=True)
     position, score = rows["position"].to_numpy(np.int64), rows["score"].to_numpy(float)
     order = order_by(student, position, ties=exercise + score / 2)
@@ -124,11 +125,11 @@ def _work(matrices: Matrices, exercises: pd.Index) -> tuple[Work, pd.Index]:
     return Work(start, exercise[order], score[order], position[order]), students
 
 
-def add_prediction(graph: Graph, matrices: Matrices) -> Graph:
+def add_prediction(graph: Graph, matrices: Matrices, records: CellRecords) -> Graph:
     """The layer is fitted on the figures with their noise, as it will meet them, and then gets its own."""
     if graph.route.empty:
         return graph
-    predictor, records = Predictor.of(graph, matrices), CellRecords(matrices)
+    predictor = Predictor.of(graph, matrices)
     course, work = predictor.course, predictor.work
     student = prediction.students_of(work)
     sample = np.flatnonzero((student % (1 + len(student) // _ENOUGH) == 0) & (work.position > 0))

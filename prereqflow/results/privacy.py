@@ -20,7 +20,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from prereqflow.matrices import Matrices
 from prereqflow.results.cell_keys import CellRecords, Cells, Floats, Keys, mix
 from prereqflow.results.graph import MIN_STUDENTS_SHOWN, Graph
 from prereqflow.results.published_fields import AS_IT_IS, P, Protection, protection_of
@@ -62,9 +61,8 @@ _MIRRORS = {"a_without_b": "b_without_a", "reverse_confidence": "confidence"}
 _SIZES = ("students", "first_attempts")
 
 
-def blur_graph(graph: Graph, matrices: Matrices) -> Graph:
+def blur_graph(graph: Graph, records: CellRecords) -> Graph:
     """The graph as it may be shown. Every way to a graph ends here."""
-    records = CellRecords(matrices)
     blurred = {}
     for name in (field.name for field in fields(graph)):
         if isinstance(value := getattr(graph, name), pd.DataFrame):

@@ -4,6 +4,7 @@ import pytest
 
 from prereqflow.matrices import Matrices
 from prereqflow.results import discovery
+from prereqflow.results.cell_keys import CellRecords
 from prereqflow.results.privacy import blur_graph
 from prereqflow.settings.recipe import Recipe
 
@@ -20,4 +21,4 @@ def exact_and_published(log):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(discovery, "blur_graph", lambda graph, _: graph)
         exact = discovery.search(cohort, discovery.fit(cohort, recipe), matrices, recipe)
-    return exact, blur_graph(exact, matrices)
+    return exact, blur_graph(exact, CellRecords(matrices))

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from prereqflow.digests import file_digest
+from prereqflow.results.cell_keys import CellRecords
 from prereqflow.results.graph import Graph
 from prereqflow.results.privacy import blur_graph
 from prereqflow.store.published import find
@@ -158,7 +159,9 @@ def blurred_means(log):
     exact = log.groupby("exercise", as_index=False).agg(
         students=("score", "size"), mean_score=("score", "mean")
     )
-    return blur_graph(replace(invented_graph([]), exercises=exact), matrices_of(log)).exercises["mean_score"]
+    return blur_graph(replace(invented_graph([]), exercises=exact), CellRecords(matrices_of(log))).exercises[
+        "mean_score"
+    ]
 
 
 def test_the_average_of_many_exercises_does_not_give_a_newcomer_s_overall_score():
@@ -190,7 +193,7 @@ def test_a_point_of_a_curve_keeps_its_noise_while_students_go_on_past_it():
     def curves(rows):
         points = rows.groupby(["skill", "opportunity"], as_index=False).agg(error_rate=("score", "mean"))
         graph = with_curves(**vars(invented_graph([])) | {"curves": points})
-        return blur_graph(graph, matrices_of(rows)).curves["error_rate"], points["error_rate"]
+        return blur_graph(graph, CellRecords(matrices_of(rows))).curves["error_rate"], points["error_rate"]
 
     (before, _), (after, exact) = curves(log[:-1]), curves(log)
 
@@ -211,6 +214,6 @@ def test_a_standard_error_takes_in_the_noise_of_its_estimate():
     }
     graph = replace(graph, pairs=graph.pairs.assign(**nothing))
 
-    pairs = blur_graph(graph, matrices_of(log.assign(score=rng.random(len(log))))).pairs
+    pairs = blur_graph(graph, CellRecords(matrices_of(log.assign(score=rng.random(len(log)))))).pairs
 
     assert (pairs["carry_over"] / pairs["carry_over_error"]).std() == pytest.approx(1, abs=0.06)

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 from prereqflow.results import privacy
+from prereqflow.results.cell_keys import CellRecords
 from prereqflow.store.version_files import version_files
 from tests.pipeline.blurring import exact_and_published, matrices_of
 from tests.published import invented_draft, invented_graph
@@ -66,7 +67,7 @@ def play(log):
         # Other ids give other keys.
         rows = rows.assign(student=rows["student"] + f" {night}")
         alone = replace(invented_graph([]), exercises=exact.exercises)
-        afresh.append(privacy.blur_graph(alone, matrices_of(rows)).exercises)
+        afresh.append(privacy.blur_graph(alone, CellRecords(matrices_of(rows))).exercises)
     return files, afresh
 
 

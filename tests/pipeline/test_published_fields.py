@@ -5,6 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
+from prereqflow.results.cell_keys import CellRecords
 from prereqflow.results.manifest import Manifest
 from prereqflow.results.privacy import blur_graph
 from prereqflow.results.published_fields import FIELDS, P, UnlistedField, protection_of
@@ -36,7 +37,7 @@ def test_every_column_names_a_protection_and_no_figure_on_scores_is_exact():
 )
 def test_a_graph_with_an_unlisted_field_is_refused(change, field):
     with pytest.raises(UnlistedField, match=f"{field} names no protection"):
-        blur_graph(replace(GRAPH, **change), MATRICES)
+        blur_graph(replace(GRAPH, **change), CellRecords(MATRICES))
 
 
 def test_a_manifest_with_an_unlisted_key_is_not_published(tmp_path, monkeypatch):
@@ -55,7 +56,7 @@ def test_one_line_protects_a_figure_in_a_list(monkeypatch):
     monkeypatch.setitem(FIELDS, "check.blocks.loss", P.LOG_LOSS)
     blocks = [{"students": students, "loss": 0.5} for students in (40, 40, 9)]
 
-    shown = blur_graph(replace(GRAPH, check={"blocks": blocks}), MATRICES).check["blocks"]
+    shown = blur_graph(replace(GRAPH, check={"blocks": blocks}), CellRecords(MATRICES)).check["blocks"]
 
     first, second, thin = (block["loss"] for block in shown)
     assert len({first, second, 0.5}) == 3 and [first, second] == pytest.approx([0.5, 0.5], abs=0.15)

@@ -20,7 +20,7 @@ def content_hashes(
 
     def from_cells(own: _Ints, other: _Ints, hashes: _Hashes) -> _Hashes:
         totals = np.zeros(own.max() + 1, dtype=np.uint64)
-        for rows in _batches(len(cell)):
+        for rows in batches(len(cell)):
             np.add.at(totals, own[rows], _mix(cell[rows] + hashes[other[rows]]))
         return totals
 
@@ -35,7 +35,7 @@ def response_hashes(exercise: _Ints, score: _Floats, position: _Ints) -> _Hashes
     return np.concatenate(
         [
             _mix(_mix(score[rows].view(np.uint64)) + (exercise[rows] << 32 | position[rows]).view(np.uint64))
-            for rows in _batches(len(score))
+            for rows in batches(len(score))
         ]
     )
 
@@ -45,7 +45,7 @@ def ranks(*keys: _Hashes) -> _Ints:
     return np.argsort(np.lexsort(keys))
 
 
-def order_by(first: _Ints, second: _Ints, ties: _Hashes | None = None) -> _Ints:
+def order_by(first: _Ints, second: _Ints, ties: NDArray | None = None) -> _Ints:
     """`np.lexsort((ties, second, first))` for numbers from 0, several times faster."""
     key, rows = first * (second.max() + 1) + second, len(first).bit_length()
     if int(key.max()).bit_length() + rows > 63:
@@ -72,5 +72,5 @@ def _mix(values: _Hashes) -> _Hashes:
     return pd.util.hash_array(values + np.uint64(1))
 
 
-def _batches(size: int) -> list[slice]:
+def batches(size: int) -> list[slice]:
     return [slice(start, start + _BATCH) for start in range(0, size, _BATCH)]

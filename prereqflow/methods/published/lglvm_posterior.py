@@ -8,7 +8,7 @@ import pandas as pd
 
 from prereqflow.methods.cohort import Cohort, Floats, Ints, starts_of
 from prereqflow.methods.cohort.numbering import order_by
-from prereqflow.methods.compiled import invert, kernel, squares, times, unsigned
+from prereqflow.methods.compiled import invert, kernel, squares, sum_parts, times, unsigned
 
 
 @dataclass(frozen=True)
@@ -76,14 +76,28 @@ def posterior(
     design: Design, loadings: Floats, intercepts: Floats, noise: Floats, covariance: Floats
 ) -> Posterior:
     """The posterior under `Z ~ N(0, covariance)`; `loadings` holds the free ones, in the design's order."""
-    (means, weights), moments = np.empty((2, len(design.touched))), np.zeros(design.moment_start[-1])
-    excess, identity = np.zeros_like(covariance), np.eye(len(covariance))
-    room = squares(5, np.diff(design.touched_start).max())
-    log_likelihood = _condition(
-        *(design.score, *design.indices, loadings, intercepts, 1 / noise, covariance),
-        *(not np.array_equal(covariance, identity), means, weights, moments, excess),
-        *(np.empty(len(covariance), dtype=np.uint32), *room, *np.empty((3, len(room[0])))),
+    means, weights = np.empty((2, len(design.touched)))
+    correlated, longest = (
+        not np.array_equal(covariance, np.eye(len(covariance))),
+        np.diff(design.touched_start).max(),
     )
+    exercise, cell_start, members, pattern_start, *indices = design.indices
+
+    def sums(low: int, high: int) -> Floats:
+        moments, excess, room = (
+            np.zeros(design.moment_start[-1]),
+            np.zeros_like(covariance),
+            squares(5, longest),
+        )
+        log_likelihood = _condition(
+            *(design.score, exercise, cell_start, members, pattern_start[low : high + 1], *indices),
+            *(loadings, intercepts, 1 / noise, covariance, correlated, means, weights, moments, excess),
+            *(np.empty(len(covariance), dtype=np.uint32), *room, *np.empty((3, longest))),
+        )
+        return np.concatenate([excess.ravel(), moments, [log_likelihood]])
+
+    found, size = sum_parts(sums, len(pattern_start) - 1), len(covariance)
+    excess, moments, log_likelihood = found[: size**2].reshape(size, size), found[size**2 : -1], found[-1]
     # What no latent enters is added here.
     (count, total, square), ends = design.totals, design.moment_start[1:]
     moments[ends - np.diff(design.loading_start) - 4], moments[ends - 2], moments[ends - 1] = design.totals
@@ -123,11 +137,11 @@ def _condition(
                         loadings[i] * loadings[j] * sharpness[n]
                     )
         if correlated:
-            log_volume += invert(precision, size, pull)
+            log_volume += invert(precision, size, pull, mean)
         for i in range(size):
             for j in range(size):
                 covariance[i, j] = precision[i, j] + information[i, j]
-        log_volume += invert(covariance, size, pull)
+        log_volume += invert(covariance, size, pull, mean)
         if correlated:
             _times_transposed(information, covariance, size, half)
             _times_transposed(information, half, size, gained)

@@ -41,9 +41,7 @@ def excess(standings: Standings, links: Bools) -> tuple[float, float]:
         standings.records,
         standings.model.independent._replace(links=(links | links.T).astype(float)),
     )
-    _, slopes, information = kernels.condition(
-        records, records.path_starts(_PATH), _PATH, prior, standings.sites
-    )
+    _, slopes, information = kernels.condition(records, records.paths(_PATH), prior, standings.sites)
     row = np.linalg.inv(information + 1e-3 * np.eye(len(information)))[LINKS]
     by_student, unit = np.bincount(records.student, slopes @ row), prior.weights[[STANDING, OWN]].sum()
     return by_student.sum() / unit, np.sqrt(max(by_student @ by_student, row[LINKS])) / unit
@@ -51,7 +49,7 @@ def excess(standings: Standings, links: Bools) -> tuple[float, float]:
 
 def _sums(standings: Standings, *, in_order: bool) -> Floats:
     records, prior = standings.records, standings.model.covariance
-    return kernels.sum_pairs(records, records.path_starts(_PATH), _PATH, prior, standings.sites, in_order)
+    return kernels.sum_pairs(records, records.paths(_PATH), prior, standings.sites, in_order=in_order)
 
 
 def _estimates(standings: Standings, sums: Floats) -> Estimates:

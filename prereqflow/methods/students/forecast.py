@@ -32,8 +32,8 @@ def first_attempt_losses(standings: Standings, edges: Bools, sizes: Estimates) -
 
     def log_loss(linked: Bools) -> float:
         model = prior._replace(correlations=implied_correlations(linked, shrunk.clip(0, 0.9)))
-        paths = records.path_starts(_MOST_RECORDS)
-        mean, precision = kernels.from_earlier(records, paths, _MOST_RECORDS, model, sites)[targets].T
+        paths = records.paths(_MOST_RECORDS)
+        mean, precision = kernels.from_earlier(records, paths, model, sites)[targets].T
         # The logistic curve, averaged over a normal log-odds.
         chance = expit((mean + ease) / np.sqrt(1 + np.pi / 8 / precision))
         return float(-np.mean(xlogy(score, chance) + xlogy(1 - score, 1 - chance)))

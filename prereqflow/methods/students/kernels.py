@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prereqflow.methods.cohort import Floats, Ints
-from prereqflow.methods.compiled import invert, kernel, times
+from prereqflow.methods.compiled import invert, kernel, squares, sum_parts, times
 from prereqflow.methods.students.records import MOST_TURNS, Records
 
 # The parts of the covariance of a student's records. A record shares `OWN` with no other.
@@ -45,13 +45,65 @@ class Answers(NamedTuple):
     trials: Floats  # by kind: how many right-or-wrong answers the score is worth
 
 
-@kernel
 def update_sites(records: Records, answers: Answers, cavities: Floats, sites: Floats) -> Floats:
     """Give each site, (C, 2), the moments of its cavity times the true likelihood, in place.
 
     Returns (kinds, 3): the sums of the chance, of its square, and of the score times it, as now expected.
     """
-    start, score, kind, nodes = records.response_start, records.score, answers.kind, _NODES.size
+
+    def sums(low: int, high: int) -> Floats:
+        start = records.response_start[low : high + 1]
+        return _update_sites(start, records.score, answers, cavities[low:high], sites[low:high])
+
+    return sum_parts(sums, len(sites))
+
+
+def condition(
+    records: Records, paths: Ints, prior: Covariance, sites: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each record's r and P, (C, 2); its share of each part's slope, (C, PARTS); and the parts' information.
+
+    That is the average information of Gilmour, Thompson and Cullis (1995), `(K r)' P (K r) / 2`.
+    """
+    means, slopes = np.empty((len(sites), 2)), np.empty((len(sites), PARTS))
+
+    def information(low: int, high: int) -> Floats:
+        return _condition(records, paths[low:high], prior, sites, *_room(paths), means, slopes)
+
+    return means, slopes, sum_parts(information, len(paths))
+
+
+def sum_pairs(records: Records, paths: Ints, prior: Covariance, sites: Floats, *, in_order: bool) -> Floats:
+    """(K, K, 4): for the covariance of standings a and b, the score, its slope, its square by student.
+
+    They count a record that holds a and not b with a later one that holds b and not a. If `in_order`, the
+    first must have ended before the student met b.
+    """
+
+    def sums(low: int, high: int) -> Floats:
+        found, own = np.zeros((*prior.links.shape, 4)), np.zeros(prior.links.shape)
+        _sum_pairs(records, paths[low:high], prior, sites, *_room(paths), in_order, found, own)
+        return found
+
+    return sum_parts(sums, len(paths))
+
+
+def from_earlier(records: Records, paths: Ints, prior: Covariance, sites: Floats) -> Floats:
+    """(C, 2): each record's log-odds, as the earlier records of its path alone have it."""
+    expected = np.empty_like(sites)
+    _from_earlier(records, paths, prior, sites, *_room(paths), expected)
+    return expected
+
+
+def _room(paths: Ints) -> tuple[Floats, Floats]:
+    """For the parts of one path's covariance, and for their sum."""
+    room = squares(PARTS + 1, np.diff(paths).max(initial=1))
+    return room[:PARTS], room[PARTS]
+
+
+@kernel
+def _update_sites(start: Ints, score: Floats, answers: Answers, cavities: Floats, sites: Floats) -> Floats:
+    kind, nodes = answers.kind, _NODES.size
     sums, chances = np.zeros((answers.odds.size, 3)), np.empty((MOST_TURNS, nodes))
     against, log_weight, weight = np.empty(nodes), np.empty(nodes), np.empty(nodes)
     for c in range(start.size - 1):
@@ -102,132 +154,142 @@ def _covariance(
     records: Records, prior: Covariance, sites: Floats, start: int, end: int,
     parts: Floats, lower: Floats, loading: Floats,
 ) -> None:  # fmt: skip
-    """For one path, the lower triangles of each part, (n, n, PARTS), and of the covariance of its sites.
+    """For one path, the lower triangles of each part, (PARTS, n, n), and of the covariance of its sites.
 
     A link joins work that ended to a skill that was met later. Work done side by side shares too much else.
     """
-    is_unordered = prior.fading[0, 0] == 0
-    tag_start, tag, share, count = records.tag_start, records.tag, records.share, end - start
-    for i in range(count):
-        loading[i] = 0.0
-        for t in range(tag_start[start + i], tag_start[start + i + 1]):
-            loading[i] += share[t] * prior.loadings[tag[t]]
+    is_unordered, tag_start = prior.fading[0, 0] == 0, records.tag_start[start : end + 1]
+    begun, ended, first = records.begun[start:end], records.ended[start:end], tag_start[0]
+    tag, share, record = records.tag[first:], records.share[first:], records.record[first:]
+    ability, standing, links = prior.weights[ABILITY], prior.weights[STANDING], prior.weights[LINKS]
+    quick, slow = prior.weights[QUICK_FORM], prior.weights[SLOW_FORM]
+    for i in range(end - start):
+        low, high, loading[i], own = tag_start[i] - first, tag_start[i + 1] - first, 0.0, 0.0
         for j in range(i + 1):
-            gap = min(records.begun[start + i] - records.begun[start + j], len(prior.fading) - 1)
-            parts[i, j, ABILITY] = loading[i] * loading[j]
-            parts[i, j, STANDING] = parts[i, j, OWN] = parts[i, j, LINKS] = 0.0
-            parts[i, j, QUICK_FORM], parts[i, j, SLOW_FORM] = prior.fading[gap, 0], prior.fading[gap, 1]
-        for t in range(tag_start[start + i], tag_start[start + i + 1]):
-            a, size = tag[t], share[t] * prior.deviations[tag[t]]
-            parts[i, i, OWN] += size * prior.deviations[a]
-            for u in range(tag_start[start], tag_start[start + i + 1]):
-                j, both = records.record[u] - start, size * share[u] * prior.deviations[tag[u]]
-                parts[i, j, STANDING] += both * prior.correlations[a, tag[u]]
-                if records.ended[start + j] < records.met_at[t] or (is_unordered and j < i):
-                    parts[i, j, LINKS] += both * prior.links[a, tag[u]]
+            parts[STANDING, i, j] = parts[LINKS, i, j] = 0.0
+        for t in range(low, high):
+            a, size, met_at = tag[t], share[t] * prior.deviations[tag[t]], records.met_at[first + t]
+            loading[i] += share[t] * prior.loadings[a]
+            own += size * prior.deviations[a]
+            for u in range(high):
+                j, b = np.uint64(record[u] - start), np.uint64(tag[u])
+                both, is_earlier = (
+                    size * share[u] * prior.deviations[b],
+                    (ended[j] < met_at) | (is_unordered & (u < low)),
+                )
+                parts[STANDING, i, j] += both * prior.correlations[a, b]
+                parts[LINKS, i, j] += both * prior.links[a, b] * is_earlier
         for j in range(i + 1):
-            total = 0.0
-            for part in range(PARTS):
-                total += prior.weights[part] * parts[i, j, part]
-            lower[i, j] = total
-        lower[i, i] += 1 / sites[start + i, PRECISION]
+            gap = np.uint64(min(begun[i] - begun[j], len(prior.fading) - 1))
+            parts[ABILITY, i, j] = loading[i] * loading[j]
+            parts[QUICK_FORM, i, j], parts[SLOW_FORM, i, j] = prior.fading[gap, 0], prior.fading[gap, 1]
+            lower[i, j] = (
+                ability * parts[ABILITY, i, j] + standing * parts[STANDING, i, j] + links * parts[LINKS, i, j]
+                + quick * parts[QUICK_FORM, i, j] + slow * parts[SLOW_FORM, i, j]
+            )  # fmt: skip
+        parts[OWN, i, i] = own
+        lower[i, i] += prior.weights[OWN] * own + 1 / sites[start + i, PRECISION]
 
 
 @kernel
-def condition(
-    records: Records, path_start: Ints, longest: int, prior: Covariance, sites: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Each record's r and P, (C, 2); its share of each part's slope, (C, PARTS); and the parts' information.
+def _solve(
+    records: Records, prior: Covariance, sites: Floats, start: int, end: int,
+    parts: Floats, precision: Floats, residual: Floats, room: Floats,
+) -> None:  # fmt: skip
+    """One path's parts, P and r."""
+    _covariance(records, prior, sites, start, end, parts, precision, room)
+    invert(precision, end - start, residual, room)
+    for i in range(end - start):
+        room[i] = sites[start + i, MEAN]
+    times(precision, room, end - start, residual)
 
-    That is the average information of Gilmour, Thompson and Cullis (1995), `(K r)' P (K r) / 2`.
-    """
-    means, slopes = np.empty((len(sites), 2)), np.zeros((len(sites), PARTS))
-    parts, precision = np.empty((longest, longest, PARTS)), np.empty((longest, longest | 7))
-    residual, moved, answered = np.empty(longest), np.empty((PARTS, longest)), np.empty(longest)
-    information, values = np.zeros((PARTS, PARTS)), sites[:, MEAN].copy()
-    for path in range(path_start.size - 1):
-        start, count = path_start[path], path_start[path + 1] - path_start[path]
-        _covariance(records, prior, sites, start, start + count, parts, precision, residual)
-        invert(precision, count, residual)
-        times(precision, values[start:], count, residual)
+
+@kernel
+def _condition(
+    records: Records, paths: Ints, prior: Covariance, sites: Floats,
+    parts: Floats, precision: Floats, means: Floats, slopes: Floats,
+) -> Floats:  # fmt: skip
+    residual, answered = np.empty(len(precision)), np.empty(len(precision))
+    moved, information = np.empty((PARTS, len(precision))), np.zeros((PARTS, PARTS))
+    for path in range(len(paths)):
+        start, count = paths[path, 0], paths[path, 1] - paths[path, 0]
+        _solve(records, prior, sites, start, start + count, parts, precision, residual, answered)
+        for i in range(count):
+            for j in range(i):
+                for part in range(PARTS):
+                    parts[part, j, i] = parts[part, i, j]
         for i in range(count):
             means[start + i, MEAN], means[start + i, PRECISION] = residual[i], precision[i, i]
             for part in range(PARTS):
-                moved[part, i] = parts[i, i, part] * residual[i]
-                slopes[start + i, part] = parts[i, i, part] * (residual[i] ** 2 - precision[i, i]) / 2
-            for j in range(i):
-                excess = (residual[i] * residual[j] - precision[i, j]) / 2
-                for part in range(PARTS):
-                    moved[part, i] += parts[i, j, part] * residual[j]
-                    moved[part, j] += parts[i, j, part] * residual[i]
-                    slopes[start + i, part] += parts[i, j, part] * excess
-                    slopes[start + j, part] += parts[i, j, part] * excess
-        for part in range(PARTS):
-            times(precision, moved[part], count, answered)
-            for other in range(PARTS):
-                for i in range(count):
-                    information[part, other] += moved[other, i] * answered[i] / 2
-    return means, slopes, information
+                product = trace = 0.0
+                for j in range(count):
+                    product += parts[part, i, j] * residual[j]
+                    trace += parts[part, i, j] * precision[i, j]
+                moved[part, i], slopes[start + i, part] = product, (residual[i] * product - trace) / 2
+        for i in range(count):
+            for part in range(PARTS):
+                answer = 0.0
+                for j in range(count):
+                    answer += precision[i, j] * moved[part, j]
+                for other in range(PARTS):
+                    information[part, other] += moved[other, i] * answer / 2
+    return information
 
 
 @kernel
-def sum_pairs(
-    records: Records, path_start: Ints, longest: int, prior: Covariance, sites: Floats, in_order: bool
-) -> Floats:
-    """(K, K, 4): for the covariance of standings a and b, the score, its slope, its square by student.
-
-    They count a record that holds a and not b with a later one that holds b and not a. If `in_order`, the
-    first must have ended before the student met b.
-    """
-    tag_start, tag, share, skills = records.tag_start, records.tag, records.share, prior.loadings.size
-    parts, precision = np.empty((longest, longest, PARTS)), np.empty((longest, longest | 7))
-    residual, answer, holds = np.empty(longest), np.empty(tag.size), np.zeros((skills, longest))
-    sums, own, values = np.zeros((skills, skills, 4)), np.zeros((skills, skills)), sites[:, MEAN].copy()
-    for path in range(path_start.size - 1):
-        start, end = path_start[path], path_start[path + 1]
-        _covariance(records, prior, sites, start, end, parts, precision, residual)
-        invert(precision, end - start, residual)
-        times(precision, values[start:], end - start, residual)
-        first, last = tag_start[start], tag_start[end]
-        for t in range(first, last):
-            holds[tag[t], records.record[t] - start] = share[t]
+def _sum_pairs(
+    records: Records, paths: Ints, prior: Covariance, sites: Floats,
+    parts: Floats, precision: Floats, in_order: bool, sums: Floats, own: Floats,
+) -> None:  # fmt: skip
+    residual, room, holds = (
+        np.empty(len(precision)),
+        np.empty(len(precision)),
+        np.zeros((len(own), len(precision))),
+    )
+    for path in range(len(paths)):
+        start, end = paths[path, 0], paths[path, 1]
+        _solve(records, prior, sites, start, end, parts, precision, residual, room)
+        first, last = records.tag_start[start], records.tag_start[end]
+        tag, record = (
+            records.tag[first:last].astype(np.uint64),
+            (records.record[first:last] - start).astype(np.uint64),
+        )
+        share, met_at, answer = records.share[first:last], records.met_at[first:last], np.empty(last - first)
+        for t in range(tag.size):
+            holds[tag[t], record[t]] = share[t]
         # How each record's residual answers to a rise in one of its own standings.
-        for t in range(first, last):
-            total, i = 0.0, records.record[t] - start
+        for t in range(tag.size):
+            total = 0.0
             for j in range(end - start):
-                total += holds[tag[t], j] * precision[i, j]
+                total += holds[tag[t], j] * precision[record[t], j]
             answer[t] = total * share[t]
-        for t in range(first, last):
-            a, i = tag[t], records.record[t] - start
-            for u in range(tag_start[start + i + 1], last):
-                b, j = tag[u], records.record[u] - start
-                if holds[a, j] + holds[b, i] > 0 or (
-                    in_order and records.ended[start + i] >= records.met_at[u]
-                ):
+        for t in range(tag.size):
+            a, i, ended = tag[t], record[t], records.ended[records.record[first + t]] if in_order else -1
+            for u in range(np.uint64(t + 1), np.uint64(tag.size)):
+                b, j = tag[u], record[u]
+                if ended >= met_at[u] or holds[a, j] + holds[b, i] > 0:
                     continue
                 score = share[t] * share[u] * (residual[i] * residual[j] - precision[i, j]) + 1e-100
-                slope = answer[t] * answer[u]
+                before = own[a, b]
                 sums[a, b, SCORE] += score
-                sums[a, b, SLOPE] += slope
-                sums[a, b, SQUARE] += score * (2 * own[a, b] + score)
-                sums[a, b, STUDENTS] += own[a, b] == 0
-                own[a, b] += score
-        for t in range(first, last):
-            holds[tag[t], records.record[t] - start] = 0.0
-            for u in range(t + 1, last):
+                sums[a, b, SLOPE] += answer[t] * answer[u]
+                sums[a, b, SQUARE] += score * (2 * before + score)
+                sums[a, b, STUDENTS] += before == 0
+                own[a, b] = before + score
+        for t in range(tag.size):
+            holds[tag[t], record[t]] = 0.0
+            for u in range(np.uint64(t + 1), np.uint64(tag.size)):
                 own[tag[t], tag[u]] = 0.0
-    return sums
 
 
 @kernel
-def from_earlier(
-    records: Records, path_start: Ints, longest: int, prior: Covariance, sites: Floats
-) -> Floats:
-    """(C, 2): each record's log-odds, as the earlier records of its path alone have it."""
-    parts, factor = np.empty((longest, longest, PARTS)), np.empty((longest, longest | 7))
-    expected, whitened = np.empty_like(sites), np.empty(longest)
-    for path in range(path_start.size - 1):
-        start, end = path_start[path], path_start[path + 1]
+def _from_earlier(
+    records: Records, paths: Ints, prior: Covariance, sites: Floats,
+    parts: Floats, factor: Floats, expected: Floats,
+) -> None:  # fmt: skip
+    whitened = np.empty(len(factor))
+    for path in range(len(paths)):
+        start, end = paths[path, 0], paths[path, 1]
         # The Cholesky factor of the covariance grows by a row a record, in place.
         _covariance(records, prior, sites, start, end, parts, factor, whitened)
         for i in range(end - start):
@@ -241,4 +303,3 @@ def from_earlier(
             expected[c, MEAN], expected[c, PRECISION] = mean, 1 / (variance - 1 / sites[c, PRECISION])
             factor[i, i] = math.sqrt(variance)
             whitened[i] = (sites[c, MEAN] - mean) / factor[i, i]
-    return expected

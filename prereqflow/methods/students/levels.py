@@ -11,6 +11,7 @@ subtracting its sites.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,10 +60,16 @@ class Levels:
     loadings: Floats  # (K,)
     variances: Floats  # (K,)
 
-    @property
+    @cached_property
     def cell(self) -> Ints:
         """By tag."""
         return np.repeat(np.arange(len(self.cells.score)), np.diff(self.cells.tag_start))
+
+    @cached_property
+    def exercise_tag(self) -> Ints:
+        """By tag, its place among the entries of `Cohort.tags`."""
+        opens = self.cohort.tags.indptr[self.cohort.exercise] - self.cells.tag_start[:-1]
+        return opens[self.cell] + np.arange(len(self.cell))
 
     def by_skill(self, values: Floats) -> sparse.csr_array:
         """(D, K) from values by pair."""
@@ -117,7 +124,7 @@ def _cells(cohort: Cohort, trials: Floats) -> SkillCells:
     places = sparse.csr_array((np.arange(practice.nnz), practice.indices, practice.indptr), practice.shape)
     pair = places[cohort.student.repeat(np.diff(tags.indptr)), tags.indices]
     student, start, tag, pair = (
-        x.astype(np.int64) for x in (cohort.student, tags.indptr, tags.indices, pair)
+        x.astype(np.int64, copy=False) for x in (cohort.student, tags.indptr, tags.indices, pair)
     )
     return SkillCells(student, cohort.score.copy(), worth, start, tag, pair)
 

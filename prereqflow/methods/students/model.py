@@ -115,7 +115,7 @@ def fit_students(
     cohort: Cohort, records: Records, route: Bools, start: StudentModel | None = None
 ) -> Standings:
     """`route` marks the links of the route. Each round renews the sites, and takes a Newton step."""
-    kind, progress, paths = kinds(records), Progress("search"), records.path_starts(_PATH)
+    kind, progress, paths = kinds(records), Progress("search"), records.paths(_PATH)
     totals = np.array(
         [np.bincount(kind, records.score**n, cohort.n_exercises * BANDS) for n in range(3)], float
     )
@@ -129,7 +129,7 @@ def fit_students(
         model = _mean_step(model, records, totals, expected.T, means)
         covariance = _covariance_step(model.covariance, records, slopes, information)
         if done % 2 == 0:
-            sums = kernels.sum_pairs(records, paths, _PATH, covariance, state.sites, False)
+            sums = kernels.sum_pairs(records, paths, covariance, state.sites, in_order=False)
             covariance = _correlation_step(covariance, sums + sums.transpose(1, 0, 2))
         model = replace(model, covariance=covariance)
         # A site speaks of the record's log-odds beyond the mean, which has moved.
@@ -144,7 +144,7 @@ def fit_students(
 def apply_model(model: StudentModel, records: Records) -> Standings:
     """For students whom the fit has not seen."""
     kind = kinds(records)
-    return _settle(_first_sites(model, records, kind), kind, records.path_starts(_PATH), _SITE_ROUNDS)
+    return _settle(_first_sites(model, records, kind), kind, records.paths(_PATH), _SITE_ROUNDS)
 
 
 def _settle(state: Standings, kind: Ints, paths: Ints, rounds: int) -> Standings:
@@ -156,7 +156,7 @@ def _settle(state: Standings, kind: Ints, paths: Ints, rounds: int) -> Standings
 
 def _condition(state: Standings, paths: Ints) -> tuple[Floats, Floats, Floats]:
     """Renews the cavities in place."""
-    found = kernels.condition(state.records, paths, _PATH, state.model.covariance, state.sites)
+    found = kernels.condition(state.records, paths, state.model.covariance, state.sites)
     (residual, precision), sites = found[0].T, state.sites
     state.cavities[:, MEAN] = sites[:, MEAN] - residual / precision
     state.cavities[:, PRECISION] = 1 / (1 / precision - 1 / sites[:, PRECISION]).clip(1e-6)

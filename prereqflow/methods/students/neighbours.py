@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from prereqflow.methods.cohort import Cohort, Floats, Ints
-from prereqflow.methods.cohort.episodes import changes
+from prereqflow.methods.cohort import Cohort, Floats, Ints, starts_of
+from prereqflow.methods.cohort.products import crossed
 from prereqflow.methods.decide import thresholds
 
 # Responses in a window. The widest is all of a student's work, which is the only one without an order.
@@ -19,9 +19,13 @@ def skills_around(cohort: Cohort, rows: Ints, at_random: Floats) -> Floats:
     which the course's tags are likeliest, given that some were drawn `at_random`.
     """
     tags, shares = sparse.csr_array(cohort.tags / cohort.q.sum(axis=1)[:, None]), []
-    for window in windows(cohort):
+    for width in (*(_WIDTHS if cohort.ordered else ()), None):
+        window = windows(cohort, width)
         own = window[:, rows]
-        counts = (own.T @ (window @ tags) - tags[rows] * own.power(2).sum(axis=0)[:, None]).toarray()
+        counts = (
+            crossed(own, window @ tags)
+            - tags[rows] * np.bincount(own.indices, own.data**2, len(rows))[:, None]
+        )
         counts = counts.clip(0) + at_random / 10
         shares.append(counts / counts.sum(axis=1, keepdims=True))
     row, skill = np.nonzero(cohort.q[rows])
@@ -35,21 +39,23 @@ def skills_around(cohort: Cohort, rows: Ints, at_random: Floats) -> Floats:
     return max(powers, key=lambda chances: np.log(chances[row, skill] + stray).sum())
 
 
-def windows(cohort: Cohort, widths: tuple[int, ...] = _WIDTHS) -> list[sparse.csr_array]:
-    """For each width, narrowest first, (windows, N): each window's responses on each exercise."""
-    shape = cohort.n_students, cohort.n_exercises
-    found = [sparse.csr_array((np.ones(len(cohort.score)), cohort.exercise, cohort.cell_start), shape)]
-    if (work := cohort.ordered) is None:
-        return found
+def windows(cohort: Cohort, width: int | None) -> sparse.csr_array:
+    """(windows, N): each window's responses on each exercise. Without a width or an order, each student's cells."""
+    if width is None or (work := cohort.ordered) is None:
+        shape = cohort.n_students, cohort.n_exercises
+        return sparse.csr_array((np.ones(len(cohort.score)), cohort.exercise, cohort.cell_start), shape)
     # Each student's windows open at another place, so that a fixed order is not always cut alike.
-    starts = np.searchsorted(work.student, np.arange(cohort.n_students))
-    place, first = np.arange(len(work.student)) - starts[work.student] + work.student, changes(work.student)
-    for width in reversed(widths):
-        opens = first | (place % width == 0)
-        rows = np.r_[np.flatnonzero(opens), len(opens)]
-        window = sparse.csr_array(
-            (np.ones(len(opens)), work.exercise.copy(), rows), (len(rows) - 1, shape[1])
-        )
-        window.sum_duplicates()
-        found.insert(0, window)
-    return found
+    starts, students = (
+        np.searchsorted(work.student, np.arange(cohort.n_students + 1)),
+        np.arange(cohort.n_students),
+    )
+    lead = students % width
+    cuts = -(-(np.diff(starts) + lead) // width) * (np.diff(starts) > 0)
+    student = students.repeat(cuts)
+    place = (np.arange(len(student)) - starts_of(cuts)[student]) * width - lead[student]
+    rows = np.append(starts[student] + place.clip(0), starts[-1]).astype(np.int32)
+    window = sparse.csr_array(
+        (np.ones(len(work.score)), work.exercise.astype(np.int32), rows), (len(student), cohort.n_exercises)
+    )
+    window.sum_duplicates()
+    return window

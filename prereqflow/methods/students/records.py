@@ -43,12 +43,18 @@ class Records(NamedTuple):
         """The tags with which a student meets a skill."""
         return np.flatnonzero(~pd.Index(self.student[self.record] << 32 | self.tag).duplicated())
 
-    def path_starts(self, longest: int) -> Ints:
-        """Each student's records, cut into equal paths so that the work grows no faster than the log."""
+    def paths(self, longest: int) -> Ints:
+        """(P, 2) starts and ends: each student's records, cut equally so the work grows no faster than the log.
+
+        Paths that share their lowest skill come together. They share others too, which then stay in the cache.
+        """
         size = np.bincount(self.student)
-        place = np.arange(len(self.student)) - starts_of(size)[self.student]
-        path = place * np.ceil(size / longest)[self.student] // size[self.student]
-        return np.r_[np.flatnonzero(changes(self.student) | changes(path)), len(place)]
+        cuts = -(-size // longest)
+        student = np.repeat(np.arange(len(size)), cuts)
+        place = np.arange(len(student)) - starts_of(cuts)[student]
+        start = starts_of(size)[student] - (-place * size[student] // cuts[student])
+        order = np.argsort(np.minimum.reduceat(self.tag, self.tag_start[start]), kind="stable")
+        return np.column_stack([start, np.r_[start[1:], len(self.student)]])[order]
 
 
 def make_records(cohort: Cohort, episodes: Episodes | None) -> Records:

@@ -12,6 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from prereqflow.methods.cohort import Bools, Cohort, Floats, Ints
+from prereqflow.methods.cohort.episodes import changes
+from prereqflow.methods.cohort.numbering import order_by
+from prereqflow.methods.cohort.products import crossed
 from prereqflow.methods.decide import thresholds
 from prereqflow.methods.students.levels import PRECISION, PULL, Levels, log_losses
 from prereqflow.methods.students.neighbours import windows
@@ -55,7 +58,7 @@ def _merges(levels: Levels) -> tuple[Ints, Floats]:
     slope = levels.by_skill(levels.standings() / np.sqrt(variance))
     curvature = levels.by_skill(1 - 1 / (1 + variance * sites[:, PRECISION]))
     by_fold = [
-        (x.T @ x - y.T @ y / 2).toarray()
+        crossed(x, x) - crossed(y, y) / 2
         for x, y in ((slope[f::_FOLDS], curvature[f::_FOLDS]) for f in range(_FOLDS))
     ]
     promise = prior + sum(by_fold)
@@ -72,8 +75,8 @@ def _merges(levels: Levels) -> tuple[Ints, Floats]:
 
 def _merge_prior(cohort: Cohort) -> Floats:
     """(K, K) log-odds. Halves of one skill are mixed in the work. The fewer pairs are, the more that says."""
-    around = windows(cohort, (3,))[0] @ cohort.tags
-    together = (around.T @ around).toarray() - np.diag(around.sum(axis=0))
+    around = windows(cohort, 3) @ cohort.tags
+    together = crossed(around, around) - np.diag(around.sum(axis=0))
     apart = (cohort.tags.T @ cohort.tags).toarray() == 0
     neighbours = (together * apart).sum(axis=1) + together.diagonal()
     mixed = apart & (together > thresholds.MIXED * np.sqrt(np.outer(neighbours, neighbours)))
@@ -88,17 +91,23 @@ def _splits(levels: Levels) -> tuple[Ints, Floats]:
     split_from, best = np.full(cohort.n_exercises, -1), np.full(size, np.nan)
     if len(skill) == size:
         return split_from, best
-    node = np.searchsorted(exercise * size + skill, cohort.exercise[levels.cell] * size + cells.tag)
+    node = levels.exercise_tag
     pair_skill, student, whole = cohort.practice.indices, _students(levels), levels.beliefs.by_pair
     fold, weight = student % _FOLDS, np.bincount(node, minlength=len(skill))
+    places = sparse.csr_array((np.arange(len(node)), (cells.pair, node)), (len(student), len(skill)))
+
+    def by_pair(values: Floats) -> sparse.csr_array:
+        """(pairs, the Q-matrix's tags)."""
+        return sparse.csr_array((values[places.data], places.indices, places.indptr), places.shape)
+
+    sites = [by_pair(x) for x in levels.beliefs.sites.T]
 
     def gains(cut: Bools) -> Floats:
         """(K, folds, correlations)."""
-        part = np.column_stack(
-            [np.bincount(cells.pair, x * cut[node]) for x in levels.beliefs.sites.T]
-        ).astype(float)
-        p = np.flatnonzero(np.minimum(part, whole - part)[:, PRECISION] > 1e-6)
-        a, b, both = (_Work(x[p], pair_skill[p]) for x in (part, whole - part, whole))
+        part = np.array([x @ cut.astype(float) for x in sites]).T
+        p = np.flatnonzero(np.minimum(part[:, PRECISION], whole[:, PRECISION] - part[:, PRECISION]) > 1e-6)
+        a, both = (_Work(x.take(p, axis=0), pair_skill[p]) for x in (part, whole))
+        b = both._replace(sites=both.sites - a.sites)
         fits, code = _log_likelihoods(levels, student[p], a, b, (both,)), pair_skill[p] * _FOLDS + fold[p]
         sums = [np.bincount(code, x, size * _FOLDS) for x in fits - fits[_ONE]]
         return np.array(sums, float).T.reshape(size, _FOLDS, -1)
@@ -107,10 +116,10 @@ def _splits(levels: Levels) -> tuple[Ints, Floats]:
     left_over = (cohort.score - levels.beliefs.chance)[levels.cell] * (weight >= thresholds.LEAST_TO_JUDGE)[
         node
     ]
-    cuts = _cuts_by_scores(sparse.csr_array((left_over, (cells.pair, node))), fold, skill, weight)
+    cuts = _cuts_by_scores(by_pair(left_over), fold, skill, weight)
     proposals = [(cuts[:, -1], np.sum([gains(cuts[:, f])[:, f] for f in range(_FOLDS)], axis=0))]
     if cohort.ordered:
-        cuts = _cuts_by_order(windows(cohort, (12,))[0][:, exercise].tocoo(), skill, weight)
+        cuts = _cuts_by_order(windows(cohort, 12)[:, exercise].tocoo(), skill, weight)
         each = np.stack([gains(cut) for cut in cuts.T], axis=2)
         apart = each[..., _APART].sum(axis=1, keepdims=True)
         chosen = (apart - each[..., _APART]).argmax(axis=2)[..., None, None]
@@ -137,12 +146,17 @@ def _cuts_by_scores(residuals: sparse.csr_array, fold: Ints, skill: Ints, weight
 
 def _cuts_by_order(around: sparse.coo_array, skill: Ints, weight: Ints) -> Bools:
     """(tags, cuts). Random values, averaged among neighbours, level out in each set taken together."""
-    group = np.unique(around.row.astype(np.int64) << 32 | skill[around.col], return_inverse=True)[1]
-    members = sparse.csr_array((np.ones(len(group)), (group, around.col)), (group.max() + 1, len(skill)))
-    to_groups, to_tags = (sparse.diags_array(1 / x.sum(axis=1).clip(1)) @ x for x in (members, members.T))
+    order = order_by(around.row.astype(np.int64), skill[around.col])
+    tag = around.col[order]
+    start = np.flatnonzero(np.append(changes(around.row[order]) | changes(skill[tag]), True))
+    members, shares = (
+        sparse.csr_array((values, tag, start), (len(start) - 1, len(skill)))
+        for values in (np.ones(len(tag)), (1 / np.diff(start)).repeat(np.diff(start)))
+    )
+    averaging = sparse.diags_array(1 / members.sum(axis=0).clip(1)) @ (members.T @ shares)
     cuts = _start(len(skill), _CUTS)
     for _ in range(_STEPS):
-        cuts = _centred(to_tags @ (to_groups @ cuts), skill, weight)
+        cuts = _centred(averaging @ cuts, skill, weight)
     return cuts > 0
 
 

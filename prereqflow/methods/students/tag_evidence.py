@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.special import expit, logit, logsumexp
 
 from prereqflow.methods.cohort import Floats, Ints
+from prereqflow.methods.cohort.products import crossed
 from prereqflow.methods.decide import thresholds
 from prereqflow.methods.gates.network import Gates, Network
 from prereqflow.methods.gates.responses import SURE, Responses
@@ -40,9 +41,10 @@ def by_degrees(levels: Levels, rows: Ints, own: Ints) -> Evidence:
     def sums(values: Floats, power: int) -> Floats:
         by_cell = sparse.csr_array((values, cohort.exercise, cohort.cell_start), shape)[:, rows]
         # An exercise's own skills are known without it.
-        change = values[levels.cell] * (levels.beliefs.standing**power - standings[cells.pair] ** power)
-        left_out = sparse.csr_array((change, (cohort.exercise[levels.cell], cells.tag)), cohort.q.shape)
-        return (by_cell.T @ levels.by_skill(standings**power) + left_out[rows]).toarray()
+        change = values[levels.cell] * (levels.beliefs.standing**power - (standings**power)[cells.pair])
+        left_out = cohort.tags.copy()
+        left_out.data = np.bincount(levels.exercise_tag, change, left_out.nnz)
+        return crossed(by_cell, levels.by_skill(standings**power)) + left_out[rows]
 
     mass = np.bincount(cohort.exercise, fit.weight)[rows, None]
     heard = (thresholds.MOST_TO_JUDGE / np.bincount(cohort.exercise)[rows, None]).clip(max=1)

@@ -40,7 +40,7 @@ def test_the_inverse_equals_lapacks(size, seed):
     factor = np.random.default_rng(seed).normal(size=(size, size + 2))
     matrix = factor @ factor.T
     inverse = matrix.copy()
-    assert invert(inverse, size, np.empty(size)) == pytest.approx(np.linalg.slogdet(matrix)[1])
+    assert invert(inverse, size, *np.empty((2, size))) == pytest.approx(np.linalg.slogdet(matrix)[1])
     np.testing.assert_allclose(inverse @ matrix, np.eye(size), atol=1e-8)
 
 
@@ -84,9 +84,9 @@ def test_a_site_gives_the_moments_of_the_exact_posterior(trials):
 
 
 def test_the_scores_are_the_slopes_of_the_likelihood():
-    records, path = one_student(), np.array([0, 4])
-    slopes = kernels.condition(records, path, 4, PRIOR, SITES)[1].sum(axis=0)
-    pairs = kernels.sum_pairs(records, path, 4, PRIOR, SITES, True)[..., kernels.SCORE]
+    records, path = one_student(), np.array([[0, 4]])
+    slopes = kernels.condition(records, path, PRIOR, SITES)[1].sum(axis=0)
+    pairs = kernels.sum_pairs(records, path, PRIOR, SITES, in_order=True)[..., kernels.SCORE]
     assert slopes == pytest.approx([slope(records, part) for part in range(kernels.PARTS)], rel=1e-4)
     assert (pairs[0, 1] + pairs[1, 0]) * PRIOR.deviations[:2].prod() == pytest.approx(slopes[kernels.LINKS])
 
@@ -96,7 +96,7 @@ def test_a_record_is_foretold_by_the_normal_regression_on_the_earlier_ones():
     whole = covariance(records, PRIOR)
     slopes = np.linalg.solve(whole[:3, :3], whole[3, :3])
     variance = whole[3, 3] - slopes @ whole[3, :3] - 1 / SITES[3, 1]
-    expected = kernels.from_earlier(records, np.array([0, 4]), 4, PRIOR, SITES)[3]
+    expected = kernels.from_earlier(records, np.array([[0, 4]]), PRIOR, SITES)[3]
     assert expected == pytest.approx([slopes @ SITES[:3, 0], 1 / variance])
 
 
