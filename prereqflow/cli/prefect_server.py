@@ -6,7 +6,7 @@ import re
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -26,11 +26,14 @@ _QUIET = {
     "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
     "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
 }
-# Written one at a time, a small course term's records cost the server as much as building it costs us.
-# What is left of a batch is written as the server stops.
-_IN_BATCHES = {
+_LIGHT = {
+    # Written one at a time, a small course term's records cost the server as much as building it costs us.
+    # What is left of a batch is written as the server stops.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "1000",
+    # A run saves no block, and whoever saved one that it loads has registered the type.
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
 }
 _START_SECONDS = 180
 
@@ -78,17 +81,18 @@ def temporary_home() -> Path | None:
 
 
 @contextmanager
-def prefect_server() -> Iterator[None]:
+def prefect_server(meanwhile: Callable[[], object] | None = None) -> Iterator[None]:
+    """`meanwhile` is done in the seconds that a temporary server takes to start, given a second core."""
     import_prefect(quiet=True)
     if named_server():
         yield
     else:
-        with _temporary_server():
+        with _temporary_server(meanwhile):
             yield
 
 
 @contextmanager
-def _temporary_server() -> Iterator[None]:
+def _temporary_server(meanwhile: Callable[[], object] | None) -> Iterator[None]:
     """Started here rather than on demand, so that worker processes share it."""
     from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
@@ -103,7 +107,7 @@ def _temporary_server() -> Iterator[None]:
                 # A session of its own, so that Ctrl-C leaves it time to take the last records.
                 server = subprocess.Popen(
                     command,
-                    env=_IN_BATCHES | os.environ,
+                    env=_LIGHT | os.environ,
                     stdin=subprocess.PIPE,
                     stdout=errors,
                     stderr=errors,
@@ -112,6 +116,8 @@ def _temporary_server() -> Iterator[None]:
                 )
                 stack.callback(_stop, server)
                 listener.close()
+                if meanwhile and (os.cpu_count() or 1) > 1:
+                    meanwhile()
                 _wait_for_start(server, url, errors, home)
             stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
             stack.callback(_send_records)

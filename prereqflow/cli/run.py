@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections import Counter
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
 
@@ -112,7 +113,7 @@ def run_flow(
             save_record(home, prepared, outcomes)
         forget_fingerprints()
         return prepared.settings.out, outcomes
-    with compiling_ahead(prepared.settings.method), faults(), prefect_server():
+    with compiling_ahead(prepared.settings.method), faults(), prefect_server(_load_ahead):
         from prereqflow.flows.nightly import nightly
 
         if home:
@@ -125,6 +126,15 @@ def run_flow(
         finally:
             forget_fingerprints()
     return prepared.settings.out, outcomes
+
+
+def _load_ahead() -> None:
+    """What building a course term would otherwise stop to load."""
+    from prereqflow.pipeline.validation import batch_definition
+
+    for module in ("flows.nightly", "pipeline.stages", "methods.decide.claims", "store.version_files"):
+        import_module(f"prereqflow.{module}")
+    batch_definition()
 
 
 def report(out: Location, outcomes: list["Outcome"], *, as_table: bool) -> int:

@@ -95,7 +95,17 @@ class Study(Sample):
 
     @cached_property
     def standings(self) -> Standings:
-        return self._fit(self.searched.standings.model)
+        return self._fit(self._searched_model)
+
+    @cached_property
+    def _searched_model(self) -> StudentModel:
+        return self.searched.standings.model
+
+    def release_samples(self) -> None:
+        """Once the check is done. Each sample holds a copy of its students' work."""
+        _ = self._searched_model
+        for name in ("searched", "held_out"):
+            vars(self).pop(name, None)
 
     @cached_property
     def levels(self) -> Levels:

@@ -65,7 +65,7 @@ def validate(
     checks = []
     with _ONE_AT_A_TIME:
         for name, frame in frames.items():
-            batch = _batch_definition().get_batch({"dataframe": frame})
+            batch = batch_definition().get_batch({"dataframe": frame})
             results = batch.validate(
                 _parse_suite(name, suites.texts[name]),
                 expectation_parameters=dict(parameters),
@@ -78,7 +78,7 @@ def validate(
 
 
 @cache
-def _batch_definition() -> Any:
+def batch_definition() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     import great_expectations as gx  # Takes seconds, so only runs that validate pay for it.
     from great_expectations.data_context.types.base import ProgressBarsConfig

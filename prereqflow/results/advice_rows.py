@@ -1,12 +1,19 @@
 """The catalog's views of advice, run on graphs in memory, so that `advise` gives the same rows."""
 
+import os
+import threading
+from functools import cache
+
 import pyarrow as pa
+from duckdb import DuckDBPyConnection
 
 from prereqflow import db
 from prereqflow.methods.decide import thresholds
 from prereqflow.results.graph import SCHEMAS, Graph, arrow_table
 from prereqflow.results.lookup import Row
 from prereqflow.results.past import TermSkills
+
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def advice_query(view: str) -> str:
@@ -40,13 +47,20 @@ def _of_term(term: str, table: pa.Table) -> pa.Table:
 
 
 def _rows(tables: dict[str, pa.Table], views: tuple[str, ...]) -> dict[str, list[Row]]:
-    with db.connect() as connection:
+    with _ONE_AT_A_TIME, _database(os.getpid(), views).cursor() as connection:
         for name, table in tables.items():
             connection.register(name, table)
-        connection.execute(
-            "set preserve_insertion_order = true; create macro graph_rows(table_name) as table "
-            "select '' as course, 0 as version, * from query_table(table_name)"
-        )
-        for view in views:
-            connection.execute(advice_query(view))
-        return {view: connection.table(f"advice_{view}").to_arrow_table().to_pylist() for view in views}
+        if not connection.execute("from duckdb_views() where not internal and not temporary").fetchall():
+            connection.execute("".join(map(advice_query, views)))
+        return {
+            view: connection.sql(f"from advice_{view}").to_arrow_table().to_pylist() for view in views
+        }
+
+
+@cache
+def _database(_process: int, _views: tuple[str, ...]) -> DuckDBPyConnection:
+    """It keeps the views and no rows. Starting DuckDB and making them would cost more than running them."""
+    return db.connect().execute(
+        "set preserve_insertion_order = true; set threads = 1; create macro graph_rows(table_name) as table "
+        "select '' as course, 0 as version, * from query_table(table_name)"
+    )

@@ -21,6 +21,7 @@ def claim(study: Study, *, with_carry_over: bool) -> Claims:
     searched, given = weigh(study.searched, with_carry_over=with_carry_over), study.searched.constraints
     tried = searched.edges(~given.forbidden & ~given.untestable, given.required) & ~given.required
     figures = check(study, Trial(tried, tried & ~searched.gated, searched.blocks))
+    study.release_samples()
 
     found, scores, (_, group) = weigh(study, with_carry_over=with_carry_over), study.scores, study.merged
     carries = with_carry_over and study.route is not None

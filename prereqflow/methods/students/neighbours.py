@@ -19,16 +19,14 @@ def skills_around(cohort: Cohort, rows: Ints, at_random: Floats) -> Floats:
     which the course's tags are likeliest, given that some were drawn `at_random`.
     """
     tags, shares = sparse.csr_array(cohort.tags / cohort.q.sum(axis=1)[:, None]), []
+    row, skill = np.nonzero(cohort.q[rows])
     for width in (*(_WIDTHS if cohort.ordered else ()), None):
         window = windows(cohort, width)
         own = window[:, rows]
-        counts = (
-            crossed(own, window @ tags)
-            - tags[rows] * np.bincount(own.indices, own.data**2, len(rows))[:, None]
-        )
+        counts, itself = crossed(own, window @ tags), np.bincount(own.indices, own.data**2, len(rows))
+        counts[row, skill] -= itself[row] / np.bincount(row)[row]
         counts = counts.clip(0) + at_random / 10
         shares.append(counts / counts.sum(axis=1, keepdims=True))
-    row, skill = np.nonzero(cohort.q[rows])
     fits, weights = np.array([share[row, skill] for share in shares]), np.full(len(shares), 1 / len(shares))
     stray = thresholds.STRAY_TAGS * at_random[skill]
     for _ in range(_ROUNDS):
