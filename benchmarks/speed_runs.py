@@ -13,6 +13,7 @@ import pyarrow as pa
 from adbc_driver_postgresql import dbapi
 
 from benchmarks import released
+from benchmarks.real_logs import PUBLIC_DATA
 from benchmarks.timing import Row, Timing, best, time_command, within
 from prereqflow.simulate import simulate, simulate_log
 from tests.servers import BIN, prefect_server
@@ -48,7 +49,10 @@ def rows(scratch: Path, quick: bool) -> Iterator[Row]:
     run = _run(scratch / "rerun", log)
     time_command(run, today)
     yield further_terms(scratch, 4 if quick else 16, today, last)
-    yield rerun_from_cron(scratch, log, today, last)
+    if (PUBLIC_DATA / "junyi").is_dir() and not quick:
+        yield from junyi(scratch, today, last)
+    else:
+        yield rerun_from_cron(scratch, "a simulated log", [log], today, last)
     yield from changed_terms(scratch, 20_000 if quick else 200_000, today, last)
     (scratch / "running").mkdir()
     with prefect_server(scratch / "running") as url:
@@ -97,10 +101,30 @@ def further_terms(scratch: Path, terms: int, today: Env, last: Env) -> Row:
     return within("Each further small course term", each(today), LAST_RELEASE, each(last), 0.5)
 
 
-def rerun_from_cron(scratch: Path, log: Path, today: Env, last: Env) -> Row:
-    runs = [(_run(scratch / f"cron-{number}", log), env) for number, env in enumerate((today, last))]
+def junyi(scratch: Path, today: Env, last: Env) -> Iterator[Row]:
+    """From the command to the report, with Prefect's temporary server and nothing cached."""
+    words = [PUBLIC_DATA / "junyi/responses.parquet", "--q-matrix", PUBLIC_DATA / "junyi/q_matrix.csv"]
+
+    def anew(env: Env) -> Timing:
+        shutil.rmtree(scratch / "junyi", ignore_errors=True)
+        return time_command(_run(scratch / "junyi", *words), env)
+
+    ours, theirs = map(best, zip(*((anew(today), anew(last)) for _ in range(3)), strict=True))
+    yield _on_the_clock("All of Junyi, from the command to the report", ours, LAST_RELEASE, theirs, 0.5)
+    yield rerun_from_cron(scratch, "Junyi", words, today, last)
+
+
+def rerun_from_cron(scratch: Path, name: str, words: list[object], today: Env, last: Env) -> Row:
+    runs = [(_run(scratch / f"cron-{number}", *words), env) for number, env in enumerate((today, last))]
     ours, theirs = zip(*([time_command(*run) for run in runs] for _ in range(4)), strict=True)
-    return within("Rerun from cron, nothing changed", best(ours[1:]), LAST_RELEASE, best(theirs[1:]), 0.33)
+    work = f"Rerun of {name} from cron, nothing changed"
+    return _on_the_clock(work, best(ours[1:]), LAST_RELEASE, best(theirs[1:]), 0.33)
+
+
+def _on_the_clock(work: str, ours: Timing, beside: str, theirs: Timing, most: float) -> Row:
+    ratio = ours.seconds / theirs.seconds
+    result = f"{ratio:.2f}x the time, {ours.cpu / theirs.cpu:.2f}x the CPU"
+    return Row(work, ours, beside, theirs, result, f"at most {most}x", ratio <= most)
 
 
 def changed_terms(scratch: Path, responses_a_term: int, today: Env, last: Env) -> Iterator[Row]:
@@ -125,11 +149,6 @@ def changed_terms(scratch: Path, responses_a_term: int, today: Env, last: Env) -
             nights.append([night(name, *source) for name, source in sources.items()])
         return [best(each[1:]) for each in zip(*nights, strict=True)]
 
-    def on_the_clock(work: str, ours: Timing, beside: str, theirs: Timing, most: float) -> Row:
-        ratio = ours.seconds / theirs.seconds
-        result = f"{ratio:.2f}x the time, {ours.cpu / theirs.cpu:.2f}x the CPU"
-        return Row(work, ours, beside, theirs, result, f"at most {most}x", ratio <= most)
-
     def query(table: str) -> str:
         return f'url_env = "WAREHOUSE"\nquery = "select * from {table}"'
 
@@ -145,7 +164,7 @@ def changed_terms(scratch: Path, responses_a_term: int, today: Env, last: Env) -
         sources = {"query": (query("every"), today), "query-before": (query("every"), last)}
         size = f"{50 * len(log):,} rows in PostgreSQL"
         ours, theirs = in_turns(sources, lambda _: None)
-        yield on_the_clock(f"Nothing new, {size}", ours, LAST_RELEASE, theirs, 0.2)
+        yield _on_the_clock(f"Nothing new, {size}", ours, LAST_RELEASE, theirs, 0.2)
 
         def remove_student(number: int) -> None:
             where = f"course = 'course-0' and student::text = '{log['student'].unique()[number]}'"
@@ -153,7 +172,7 @@ def changed_terms(scratch: Path, responses_a_term: int, today: Env, last: Env) -
 
         sources = {"query": (query("every"), today), "query-alone": (query("alone"), today)}
         ours, alone = in_turns(sources, remove_student)
-        yield on_the_clock(f"One changed term of 50, {size}", ours, "that term alone", alone, 2)
+        yield _on_the_clock(f"One changed term of 50, {size}", ours, "that term alone", alone, 2)
 
         (logs := scratch / "fifty").mkdir()
         for number in range(50):
@@ -162,7 +181,7 @@ def changed_terms(scratch: Path, responses_a_term: int, today: Env, last: Env) -
         ours, alone = in_turns(
             sources, lambda n: log[100 * n :].assign(course="course-0").to_csv(logs / "0.csv", index=False)
         )
-        yield on_the_clock("One changed term of 50, in a folder", ours, "that term alone", alone, 2)
+        yield _on_the_clock("One changed term of 50, in a folder", ours, "that term alone", alone, 2)
 
 
 def _rerun(run: list[object], env: Env) -> Row:

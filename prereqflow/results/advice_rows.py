@@ -51,10 +51,8 @@ def _rows(tables: dict[str, pa.Table], views: tuple[str, ...]) -> dict[str, list
         for name, table in tables.items():
             connection.register(name, table)
         if not connection.execute("from duckdb_views() where not internal and not temporary").fetchall():
-            connection.execute("".join(map(advice_query, views)))
-        return {
-            view: connection.sql(f"from advice_{view}").to_arrow_table().to_pylist() for view in views
-        }
+            connection.execute("".join(["begin;", *map(advice_query, views), "commit"]))
+        return {view: connection.sql(f"from advice_{view}").to_arrow_table().to_pylist() for view in views}
 
 
 @cache

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from prereqflow.digests import file_digest
-from prereqflow.results.cell_keys import CellRecords
+from prereqflow.results.cell_keys import CellRecords, mix
 from prereqflow.results.graph import Graph
 from prereqflow.results.privacy import blur_graph
 from prereqflow.store.published import find
@@ -217,3 +217,9 @@ def test_a_standard_error_takes_in_the_noise_of_its_estimate():
     pairs = blur_graph(graph, CellRecords(matrices_of(log.assign(score=rng.random(len(log)))))).pairs
 
     assert (pairs["carry_over"] / pairs["carry_over_error"]).std() == pytest.approx(1, abs=0.06)
+
+
+def test_a_key_does_not_depend_on_the_other_rows_that_are_hashed_with_it():
+    values, rows = np.random.default_rng(0).random(100_000), [0, 40_000, 99_999]
+    assert mix("name", values)[rows].tolist() == [mix("name", values[row])[0] for row in rows]
+    assert len(mix("name", values[:0])) == 0

@@ -14,7 +14,7 @@ from prereqflow.methods.cohort import Bools, Cohort, Ints, Ordered
 class Episodes:
     """S episodes, numbered student by student in the order of work."""
 
-    of_response: Ints  # by row of `Ordered`
+    of_response: NDArray[np.int32]  # by row of `Ordered`
     student: Ints  # (S,)
     responses: sparse.csr_array  # (S, K) how many the episode has on each skill
     practice: Ints  # by stored entry of `responses`: the student's responses on the skill so far, with these
@@ -39,7 +39,9 @@ def find_episodes(cohort: Cohort, ordered: Ordered) -> Episodes:
         (episode[new], (student[episode[new]], responses.indices[new])), (cohort.n_students, cohort.n_skills)
     )
     return Episodes(
-        of_response=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(ordered.student))),
+        of_response=np.repeat(
+            np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(ordered.student))
+        ),
         student=student,
         responses=responses,
         practice=practice,

@@ -1,9 +1,7 @@
-"""The loops of the student model: expectation propagation, one path of records at a time.
+"""The loops of the student model that take one path of records at a time.
 
-A record's responses share one hidden log-odds. Their likelihood is replaced by a normal stand-in, a site,
-which is fitted where the student's other records, the cavity, expect that log-odds to lie. Given the sites
-y, a path is normal with precision P. With the residuals r = P y, the log-likelihood's slope in any part K
-of the covariance is `sum(K * (r r' - P)) / 2`.
+Given the sites y, a path is normal with precision P. With the residuals r = P y, the log-likelihood's slope
+in any part K of the covariance is `sum(K * (r r' - P)) / 2`.
 """
 
 import math
@@ -13,17 +11,13 @@ import numpy as np
 
 from prereqflow.methods.cohort import Floats, Ints
 from prereqflow.methods.compiled import invert, kernel, squares, sum_parts, times
-from prereqflow.methods.students.records import MOST_TURNS, Records
+from prereqflow.methods.students.records import Records
+from prereqflow.methods.students.sites import MEAN, PRECISION
 
 # The parts of the covariance of a student's records. A record shares `OWN` with no other.
 PARTS = 6
 ABILITY, STANDING, OWN, LINKS, QUICK_FORM, SLOW_FORM = range(PARTS)
 SCORE, SLOPE, SQUARE, STUDENTS = range(4)  # the sums for a pair of skills
-MEAN, PRECISION = range(2)
-
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-_LOG_WEIGHTS = np.log(_WEIGHTS) + _NODES**2 / 2
-_LEAST_PRECISION = 0.01
 
 
 class Covariance(NamedTuple):
@@ -35,27 +29,6 @@ class Covariance(NamedTuple):
     correlations: Floats  # (K, K) of the standings
     links: Floats  # (K, K) 1 for the pairs that share one more covariance, either way round
     fading: Floats  # (gaps, 2) of quick and slow form; the last row holds for all longer gaps
-
-
-class Answers(NamedTuple):
-    """Responses of one kind are to one exercise, after about as much practice."""
-
-    kind: Ints  # by response
-    odds: Floats  # by kind: against a right answer, where the record's log-odds is 0
-    trials: Floats  # by kind: how many right-or-wrong answers the score is worth
-
-
-def update_sites(records: Records, answers: Answers, cavities: Floats, sites: Floats) -> Floats:
-    """Give each site, (C, 2), the moments of its cavity times the true likelihood, in place.
-
-    Returns (kinds, 3): the sums of the chance, of its square, and of the score times it, as now expected.
-    """
-
-    def sums(low: int, high: int) -> Floats:
-        start = records.response_start[low : high + 1]
-        return _update_sites(start, records.score, answers, cavities[low:high], sites[low:high])
-
-    return sum_parts(sums, len(sites))
 
 
 def condition(
@@ -102,54 +75,6 @@ def _room(paths: Ints) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _update_sites(start: Ints, score: Floats, answers: Answers, cavities: Floats, sites: Floats) -> Floats:
-    kind, nodes = answers.kind, _NODES.size
-    sums, chances = np.zeros((answers.odds.size, 3)), np.empty((MOST_TURNS, nodes))
-    against, log_weight, weight = np.empty(nodes), np.empty(nodes), np.empty(nodes)
-    for c in range(start.size - 1):
-        mean, precision = cavities[c, MEAN], cavities[c, PRECISION]
-        joint = precision + sites[c, PRECISION]
-        centre = (precision * mean + sites[c, PRECISION] * sites[c, MEAN]) / joint
-        width = 1.1 / math.sqrt(joint)
-        for n in range(nodes):
-            x = centre + width * _NODES[n]
-            against[n], log_weight[n] = math.exp(-x), _LOG_WEIGHTS[n] - precision * (x - mean) ** 2 / 2
-            weight[n] = 1.0
-        for r in range(start[c], start[c + 1]):
-            turn, right, odds, trials = r - start[c], score[r], answers.odds[kind[r]], answers.trials[kind[r]]
-            for n in range(nodes):
-                chances[turn, n] = 1 / (1 + odds * against[n])
-            if trials == 1 and right * (1 - right) == 0:  # The same as below, without a logarithm.
-                for n in range(nodes):
-                    weight[n] *= 1 - right + (2 * right - 1) * chances[turn, n]
-            else:
-                for n in range(nodes):
-                    log_weight[n] += trials * (math.log(chances[turn, n]) - (1 - right) * width * _NODES[n])
-        highest, total, first, second = -1e300, 0.0, 0.0, 0.0
-        for n in range(nodes):
-            highest = max(highest, log_weight[n])
-        for n in range(nodes):
-            weight[n] = weight[n] * math.exp(log_weight[n] - highest) + 1e-300
-            total += weight[n]
-        for n in range(nodes):
-            weight[n] /= total
-            first, second = first + weight[n] * _NODES[n], second + weight[n] * _NODES[n] ** 2
-        # Nodes that miss a narrow likelihood would give it no width at all.
-        posterior, variance = centre + width * first, width**2 * max(second - first**2, 1 / 8)
-        sites[c, PRECISION] = max(1 / variance - precision, _LEAST_PRECISION)
-        sites[c, MEAN] = posterior + (posterior - mean) * precision / sites[c, PRECISION]
-        for r in range(start[c], start[c + 1]):
-            chance, square = 0.0, 0.0
-            for n in range(nodes):
-                part = weight[n] * chances[r - start[c], n]
-                chance, square = chance + part, square + part * chances[r - start[c], n]
-            sums[kind[r], 0] += chance
-            sums[kind[r], 1] += square
-            sums[kind[r], 2] += chance * score[r]
-    return sums
-
-
-@kernel
 def _covariance(
     records: Records, prior: Covariance, sites: Floats, start: int, end: int,
     parts: Floats, lower: Floats, loading: Floats,
@@ -172,13 +97,13 @@ def _covariance(
             loading[i] += share[t] * prior.loadings[a]
             own += size * prior.deviations[a]
             for u in range(high):
-                j, b = np.uint64(record[u] - start), np.uint64(tag[u])
+                k, b = np.uint64(record[u] - start), np.uint64(tag[u])
                 both, is_earlier = (
                     size * share[u] * prior.deviations[b],
-                    (ended[j] < met_at) | (is_unordered & (u < low)),
+                    (ended[k] < met_at) | (is_unordered & (u < low)),
                 )
-                parts[STANDING, i, j] += both * prior.correlations[a, b]
-                parts[LINKS, i, j] += both * prior.links[a, b] * is_earlier
+                parts[STANDING, i, k] += both * prior.correlations[a, b]
+                parts[LINKS, i, k] += both * prior.links[a, b] * is_earlier
         for j in range(i + 1):
             gap = np.uint64(min(begun[i] - begun[j], len(prior.fading) - 1))
             parts[ABILITY, i, j] = loading[i] * loading[j]

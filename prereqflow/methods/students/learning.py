@@ -13,10 +13,9 @@ from scipy import sparse
 from prereqflow.methods.cohort import Cohort, Floats, Ordered
 from prereqflow.methods.cohort.episodes import changes
 from prereqflow.methods.decide import thresholds
-from prereqflow.methods.students import kernels
-from prereqflow.methods.students.kernels import PRECISION
 from prereqflow.methods.students.model import BANDS, EXERCISE_RIDGE, Standings, kinds
 from prereqflow.methods.students.records import MOST_TURNS
+from prereqflow.methods.students.sites import PRECISION, update_sites
 
 
 def observed_curves(cohort: Cohort, ordered: Ordered) -> tuple[Floats, Floats]:
@@ -45,7 +44,7 @@ def learning_rates(standings: Standings, sets: sparse.csr_array) -> tuple[Floats
     def by_set(values: Floats, group: np.ndarray = skill_set) -> Floats:
         return np.bincount(group, values, sets.shape[0]).astype(float)
 
-    chance, square, _ = kernels.update_sites(
+    chance, square, _ = update_sites(
         records, model.answers(kind), standings.cavities, standings.sites.copy()
     ).T
     residual = model.trials[exercise] * (np.bincount(kind, records.score, len(band)) - chance)

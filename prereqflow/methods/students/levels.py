@@ -11,7 +11,7 @@ subtracting its sites.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from scipy import sparse
 from scipy.special import xlog1py, xlogy
 
 from prereqflow.methods.cohort import Cohort, Floats, Ints
-from prereqflow.methods.compiled import kernel
+from prereqflow.methods.compiled import in_parts, kernel
 from prereqflow.methods.students.model import EXERCISE_RIDGE, StudentModel
 from prereqflow.methods.students.records import MOST_TURNS
 
@@ -104,7 +104,10 @@ def find_levels(
     prior, variances = model.log_odds.mean(axis=1), model.deviations**2 + model.form[0]
     fitted = prior if ease is None else ease
     for _ in range(_SWEEPS):
-        _sweep(cells, beliefs, fitted[cohort.exercise], model.loadings, variances)
+        sweep = partial(
+            _sweep, cells, beliefs, fitted[cohort.exercise], model.loadings, variances, cohort.cell_start
+        )
+        list(in_parts(sweep, cohort.n_students))
         if ease is None:
             slope, information = (
                 np.bincount(cohort.exercise, x, size)
@@ -126,15 +129,18 @@ def _cells(cohort: Cohort, trials: Floats) -> SkillCells:
     student, start, tag, pair = (
         x.astype(np.int64, copy=False) for x in (cohort.student, tags.indptr, tags.indices, pair)
     )
-    return SkillCells(student, cohort.score.copy(), worth, start, tag, pair)
+    return SkillCells(student, cohort.score, worth, start, tag, pair)
 
 
 @kernel
-def _sweep(cells: SkillCells, beliefs: Beliefs, ease: Floats, loadings: Floats, variances: Floats) -> None:
-    """Take each cell out, predict it, and put it back with new sites."""
+def _sweep(
+    cells: SkillCells, beliefs: Beliefs, ease: Floats, loadings: Floats, variances: Floats,
+    cell_start: Ints, low: int, high: int,
+) -> None:  # fmt: skip
+    """Take each cell of these students out, predict it, and put it back with new sites."""
     sites, pairs, students = beliefs.sites, beliefs.by_pair, beliefs.by_student
     tag, pair = cells.tag, cells.pair
-    for c in range(cells.score.size):
+    for c in range(cell_start[low], cell_start[high]):
         d, first, last = cells.student[c], cells.tag_start[c], cells.tag_start[c + 1]
         share = 1 / (last - first)
         for t in range(first, last):

@@ -22,18 +22,16 @@ from prereqflow.methods.students import kernels
 from prereqflow.methods.students.kernels import (
     ABILITY,
     LINKS,
-    MEAN,
     OWN,
-    PRECISION,
     QUICK_FORM,
     SCORE,
     SLOPE,
     SQUARE,
     STANDING,
-    Answers,
     Covariance,
 )
 from prereqflow.methods.students.records import MOST_TURNS, Records
+from prereqflow.methods.students.sites import MEAN, PRECISION, Answers, update_sites
 from prereqflow.methods.students.trials import estimate_trials
 from prereqflow.progress import Progress
 
@@ -125,7 +123,7 @@ def fit_students(
     for done in range(rounds):
         progress.update(f"standings, round {done + 1} of {rounds}")
         means, slopes, information = _condition(state, paths)
-        expected = kernels.update_sites(records, model.answers(kind), state.cavities, state.sites)
+        expected = update_sites(records, model.answers(kind), state.cavities, state.sites)
         model = _mean_step(model, records, totals, expected.T, means)
         covariance = _covariance_step(model.covariance, records, slopes, information)
         if done % 2 == 0:
@@ -150,7 +148,7 @@ def apply_model(model: StudentModel, records: Records) -> Standings:
 def _settle(state: Standings, kind: Ints, paths: Ints, rounds: int) -> Standings:
     for _ in range(rounds):
         _condition(state, paths)
-        kernels.update_sites(state.records, state.model.answers(kind), state.cavities, state.sites)
+        update_sites(state.records, state.model.answers(kind), state.cavities, state.sites)
     return state
 
 
@@ -197,7 +195,7 @@ def _first_sites(model: StudentModel, records: Records, kind: Ints) -> Standings
     mean = (right + 0.5) / (worth + 1)
     sites = np.column_stack([logit(mean) - ease / np.diff(starts), worth * mean * (1 - mean)])
     cavities = np.tile([0, 1 / model.covariance.weights.sum()], (len(sites), 1))
-    kernels.update_sites(records, answers, cavities, sites)
+    update_sites(records, answers, cavities, sites)
     return Standings(model, records, sites, cavities)
 
 

@@ -38,7 +38,7 @@ def skills_around(cohort: Cohort, rows: Ints, at_random: Floats) -> Floats:
 
 
 def windows(cohort: Cohort, width: int | None) -> sparse.csr_array:
-    """(windows, N): each window's responses on each exercise. Without a width or an order, each student's cells."""
+    """(windows, N): responses by window and exercise. Without a width or an order, each student's cells."""
     if width is None or (work := cohort.ordered) is None:
         shape = cohort.n_students, cohort.n_exercises
         return sparse.csr_array((np.ones(len(cohort.score)), cohort.exercise, cohort.cell_start), shape)

@@ -31,7 +31,7 @@ class Records(NamedTuple):
     share: Floats  # a record on several skills takes their mean
     met_at: Ints  # the episode in which the student met the skill
     # By response:
-    exercise: Ints
+    exercise: NDArray[np.int32]
     score: Floats
     turn: NDArray[np.int8]  # the student's earlier responses on the same skills
 
@@ -44,15 +44,15 @@ class Records(NamedTuple):
         return np.flatnonzero(~pd.Index(self.student[self.record] << 32 | self.tag).duplicated())
 
     def paths(self, longest: int) -> Ints:
-        """(P, 2) starts and ends: each student's records, cut equally so the work grows no faster than the log.
+        """(P, 2) starts and ends: each student's records, cut so the work grows no faster than the log.
 
-        Paths that share their lowest skill come together. They share others too, which then stay in the cache.
+        Paths that share their lowest skill come together, so that their other skills stay in the cache.
         """
         size = np.bincount(self.student)
         cuts = -(-size // longest)
         student = np.repeat(np.arange(len(size)), cuts)
         place = np.arange(len(student)) - starts_of(cuts)[student]
-        start = starts_of(size)[student] - (-place * size[student] // cuts[student])
+        start = starts_of(size)[student] - np.floor_divide(-place * size[student], cuts[student])
         order = np.argsort(np.minimum.reduceat(self.tag, self.tag_start[start]), kind="stable")
         return np.column_stack([start, np.r_[start[1:], len(self.student)]])[order]
 
@@ -93,15 +93,15 @@ def make_records(cohort: Cohort, episodes: Episodes | None) -> Records:
         student=student,
         skill_set=skill_set[opening],
         early=early[new],
-        begun=episode[opening],
-        ended=episode[closing],
+        begun=episode[opening].astype(np.int64),
+        ended=episode[closing].astype(np.int64),
         response_start=response_start,
         tag_start=starts_of(widths),
         tag=tags.indices.astype(np.int64),
         record=record,
         share=1 / widths[record],
         met_at=episodes.first[student[record], tags.indices] if episodes else np.zeros_like(record),
-        exercise=work.exercise[rows],
+        exercise=work.exercise[rows].astype(np.int32),
         score=work.score[rows],
         turn=(np.repeat(turn, sizes) + within).astype(np.int8),
     )

@@ -12,8 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from prereqflow.methods.cohort import Bools, Cohort, Floats, Ints
-from prereqflow.methods.cohort.episodes import changes
-from prereqflow.methods.cohort.numbering import order_by
 from prereqflow.methods.cohort.products import crossed
 from prereqflow.methods.decide import thresholds
 from prereqflow.methods.students.levels import PRECISION, PULL, Levels, log_losses
@@ -113,13 +111,13 @@ def _splits(levels: Levels) -> tuple[Ints, Floats]:
         return np.array(sums, float).T.reshape(size, _FOLDS, -1)
 
     # A rare exercise's ease is fitted to so few that their residuals would give the held-out ones away.
-    left_over = (cohort.score - levels.beliefs.chance)[levels.cell] * (weight >= thresholds.LEAST_TO_JUDGE)[
-        node
-    ]
-    cuts = _cuts_by_scores(by_pair(left_over), fold, skill, weight)
+    is_common = (weight >= thresholds.LEAST_TO_JUDGE)[node]
+    cuts = _cuts_by_scores(
+        by_pair((cohort.score - levels.beliefs.chance)[levels.cell] * is_common), fold, skill, weight
+    )
     proposals = [(cuts[:, -1], np.sum([gains(cuts[:, f])[:, f] for f in range(_FOLDS)], axis=0))]
     if cohort.ordered:
-        cuts = _cuts_by_order(windows(cohort, 12)[:, exercise].tocoo(), skill, weight)
+        cuts = _cuts_by_order(_neighbours(windows(cohort, 12), exercise, skill), skill, weight)
         each = np.stack([gains(cut) for cut in cuts.T], axis=2)
         apart = each[..., _APART].sum(axis=1, keepdims=True)
         chosen = (apart - each[..., _APART]).argmax(axis=2)[..., None, None]
@@ -144,16 +142,24 @@ def _cuts_by_scores(residuals: sparse.csr_array, fold: Ints, skill: Ints, weight
     return cuts > 0
 
 
-def _cuts_by_order(around: sparse.coo_array, skill: Ints, weight: Ints) -> Bools:
+def _neighbours(around: sparse.csr_array, exercise: Ints, skill: Ints) -> sparse.csr_array:
+    """(tags, tags) the mean, over a tag's windows, of each tag's share of the window's on the same skill."""
+    order, blocks = np.argsort(skill, kind="stable"), []
+    by_exercise = around.tocsc()
+    for tags in np.split(order, np.cumsum(np.bincount(skill))[:-1]):
+        columns = by_exercise[:, exercise[tags]]
+        windows_met, window, sizes = np.unique(columns.indices, return_inverse=True, return_counts=True)
+        members, shares = (
+            sparse.csc_array((values, window, columns.indptr), (len(windows_met), len(tags)))
+            for values in (np.ones(len(window)), 1 / sizes[window])
+        )
+        blocks.append(members.T @ shares / np.diff(columns.indptr).clip(1)[:, None])
+    place = np.argsort(order)
+    return sparse.block_diag(blocks, format="csr")[place][:, place]
+
+
+def _cuts_by_order(averaging: sparse.csr_array, skill: Ints, weight: Ints) -> Bools:
     """(tags, cuts). Random values, averaged among neighbours, level out in each set taken together."""
-    order = order_by(around.row.astype(np.int64), skill[around.col])
-    tag = around.col[order]
-    start = np.flatnonzero(np.append(changes(around.row[order]) | changes(skill[tag]), True))
-    members, shares = (
-        sparse.csr_array((values, tag, start), (len(start) - 1, len(skill)))
-        for values in (np.ones(len(tag)), (1 / np.diff(start)).repeat(np.diff(start)))
-    )
-    averaging = sparse.diags_array(1 / members.sum(axis=0).clip(1)) @ (members.T @ shares)
     cuts = _start(len(skill), _CUTS)
     for _ in range(_STEPS):
         cuts = _centred(averaging @ cuts, skill, weight)

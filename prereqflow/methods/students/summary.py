@@ -1,12 +1,14 @@
 """The student model's figures by skill and by exercise, which a graph keeps so that it can predict."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logit, ndtr
 
 from prereqflow.methods.cohort import Floats, Ints
 from prereqflow.methods.decide import thresholds
-from prereqflow.methods.students.kernels import MEAN, OWN, PRECISION, STANDING
+from prereqflow.methods.students.kernels import OWN, STANDING
 from prereqflow.methods.students.model import Standings, StudentModel, kinds
+from prereqflow.methods.students.sites import MEAN, PRECISION
 
 _FORM_GAPS = (0, 1, 2, 4, 8, 16, 32)
 
@@ -61,6 +63,6 @@ def _by_skill(standings: Standings, values: Floats) -> Floats:
     return _means(records.tag[early], values[records.record[early]], len(standings.model.loadings))
 
 
-def _means(group: Ints, values: Floats, size: int) -> Floats:
+def _means(group: NDArray[np.integer], values: Floats, size: int) -> Floats:
     counts = np.bincount(group, minlength=size)
     return np.bincount(group, values, size) / np.where(counts, counts, np.nan)

@@ -25,7 +25,7 @@ def test_the_order_is_lexsorts(seed, most, size):
 def test_products_of_rows_equal_scipys(shape):
     rng = np.random.default_rng(0)
     left = sparse.random_array(shape, density=0.05, format="csr", rng=rng)
-    right = left.power(2)
+    right = sparse.random_array((shape[0], shape[1] // 2), density=0.01, format="csr", rng=rng)
     np.testing.assert_allclose(crossed(left, right), (left.T @ right).toarray())
 
 

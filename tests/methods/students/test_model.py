@@ -16,6 +16,7 @@ from prereqflow.methods.compiled import invert
 from prereqflow.methods.students import kernels
 from prereqflow.methods.students.carry_over import excess
 from prereqflow.methods.students.records import MOST_TURNS, make_records
+from prereqflow.methods.students.sites import Answers, update_sites
 from prereqflow.methods.study import Sample
 from prereqflow.settings.methods import SearchSettings
 from prereqflow.simulate import replay
@@ -72,10 +73,10 @@ def slope(records, part):
 @pytest.mark.parametrize("trials", [1.0, 3.0])
 def test_a_site_gives_the_moments_of_the_exact_posterior(trials):
     records = one_student()
-    answers = kernels.Answers(np.zeros(12, dtype=int), np.exp([-0.5]), np.full(1, trials))
+    answers = Answers(np.zeros(12, dtype=int), np.exp([-0.5]), np.full(1, trials))
     cavities, sites = np.tile([0.3, 0.8], (4, 1)), np.tile([0.0, 0.5], (4, 1))
     for _ in range(3):
-        kernels.update_sites(records, answers, cavities, sites)
+        update_sites(records, answers, cavities, sites)
     x = np.linspace(-8, 8, 4001)
     exact = norm.pdf(x, 0.3, 0.8**-0.5) * (expit(x + 0.5) ** 2 * expit(-x - 0.5)) ** trials
     mean, precision = np.average(x, weights=exact), 0.8 + sites[0, 1]
@@ -117,6 +118,17 @@ def test_a_skill_has_a_record_until_the_next_new_one_and_another_after(paths, ea
     assert list(zip(keys, map(list, np.split(records.turn, starts[1:-1])), strict=True)) == list(
         expected.items()
     )
+
+
+@given(st.lists(st.text("abcdef", min_size=2, max_size=9), min_size=1, max_size=5), st.integers(1, 6))
+def test_paths_cut_each_students_records_into_the_fewest_equal_runs(paths, longest):
+    cohort = cohort_of(*practice(paths, 2))
+    records = make_records(cohort, find_episodes(cohort, cohort.ordered))
+    found = [np.arange(*path) for path in sorted(records.paths(longest).tolist())]
+    assert np.concatenate(found).tolist() == list(range(len(records.student)))
+    for student, size in enumerate(np.bincount(records.student)):
+        sizes = [len(path) for path in found if (records.student[path] == student).all()]
+        assert (sum(sizes), len(sizes)) == (size, np.ceil(size / longest)) and np.ptp(sizes) <= 1
 
 
 def part_of(responses, q_matrix, *_):
