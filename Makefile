@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test slow quick lint types constraints
+.PHONY: demo test slow quick lint style types compiled constraints
 
 demo: $(READY)
 	@$(BIN)/prereqflow demo
@@ -16,7 +16,9 @@ slow: $(READY)
 quick: $(READY)
 	$(BIN)/pytest -n 2 --dist loadfile tests/methods tests/simulate
 
-lint: $(READY) types
+lint: types style
+
+style: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/sqlfluff lint sql
@@ -26,6 +28,10 @@ types: $(READY)
 	@rm -rf build/types && mkdir -p build/types
 	@cp -Rp prereqflow build/types/ && cp -Rp flows tasks sql expectations build/types/prereqflow/
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache prereqflow
+
+# Otherwise each process of the tests compiles Numba's loops for itself.
+compiled: $(READY)
+	$(BIN)/python -c "from prereqflow.cli.compiling import rehearse; rehearse('combined')"
 
 $(READY): pyproject.toml deploy/constraints.txt
 	@echo "Creating the environment in .venv (a few minutes, once)"

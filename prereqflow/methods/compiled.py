@@ -1,12 +1,5 @@
 """Compiling loops with Numba, and the small linear algebra that runs once a student."""
 
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
-from operator import iadd
-from typing import TypeVar
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -15,28 +8,6 @@ from prereqflow.methods.cohort import Floats
 
 # Kept on disk. Numba watches only a loop's own file, so after a change here, touch its callers.
 kernel = numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
-
-_Result = TypeVar("_Result")
-# A part has at least this many items, so a small course starts no thread.
-_LEAST_PART, _MOST_PARTS = 2_000, 8
-
-
-def in_parts(work: Callable[[int, int], _Result], items: int) -> Iterator[_Result]:
-    """`work(low, high)` on adjacent ranges of the items, side by side.
-
-    The ranges never depend on the cores, so neither does a sum over them.
-    """
-    parts = min(items // _LEAST_PART, _MOST_PARTS)
-    if parts < 2:
-        yield work(0, items)
-        return
-    cuts = [items * part // parts for part in range(parts + 1)]
-    with ThreadPoolExecutor(min(parts, os.cpu_count() or 1)) as threads:
-        yield from threads.map(work, cuts, cuts[1:])
-
-
-def sum_parts(work: Callable[[int, int], Floats], items: int) -> Floats:
-    return reduce(iadd, in_parts(work, items))
 
 
 def unsigned(*indices: NDArray[np.integer]) -> list[NDArray[np.uint32]]:

@@ -5,12 +5,13 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prereqflow.methods import compiled
+from prereqflow.methods import parts
+from prereqflow.methods.gates.blocks import search_blocks
 from prereqflow.methods.published.fits import fit_models
 from prereqflow.methods.students.neighbours import windows
-from prereqflow.methods.study import Study
+from prereqflow.methods.study import Sample, Study
 from prereqflow.settings.methods import ModelSettings, SearchSettings
-from prereqflow.simulate import replay
+from prereqflow.simulate import replay, simulate
 from tests.methods.cohorts import branches, cohort_of, practice
 
 
@@ -23,14 +24,25 @@ def test_parts_change_only_the_rounding_and_cores_not_even_that(monkeypatch):
         return np.concatenate([values.ravel() for values in found])
 
     whole, by_cores = figures(), []
-    monkeypatch.setattr(compiled, "_LEAST_PART", 5)
+    monkeypatch.setattr(parts, "_LEAST_PART", 5)
     for cores in (1, 5):
-        monkeypatch.setattr(compiled.os, "cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr(parts.os, "cpu_count", lambda cores=cores: cores)
         by_cores.append(figures())
 
     np.testing.assert_array_equal(*by_cores)
     assert not np.array_equal(whole, by_cores[0])
     np.testing.assert_allclose(by_cores[0], whole, atol=1e-6)
+
+
+def test_the_gate_search_is_the_same_side_by_side(monkeypatch):
+    cohort = cohort_of(*simulate(seed=0, students=150, exercises=24, skills=4, density=0.7)[:2])
+    [alone] = search_blocks(Sample(cohort, SearchSettings()))
+    monkeypatch.setattr(parts, "_LEAST_PART", 5)
+    [together] = search_blocks(Sample(cohort, SearchSettings()))
+
+    assert alone.test.network.gates.edges.any()
+    np.testing.assert_array_equal(together.test.found.need, alone.test.found.need)
+    np.testing.assert_array_equal(together.test.found.direction, alone.test.found.direction)
 
 
 @given(st.lists(st.text("abc", min_size=2, max_size=9), min_size=1, max_size=5), st.integers(1, 7))

@@ -107,11 +107,12 @@ def _without(network: Network, skill: int, reach: Bools) -> Callable[[int], Sing
     """
     gates, responses, cohort = network.gates, network.responses, network.responses.cohort
     gone = reach[skill] | (np.arange(len(reach)) == skill)
-    above, left_out = reach @ gone, cohort.q @ gone
+    above, left_out = reach[:, gone].any(axis=1), cohort.tags @ gone > 0
+    is_touched = left_out @ cohort.tags > 0
 
     @cache
     def seen(other: int) -> Singles:
-        own = responses.of_skill[other]
+        own = responses.of_skill[other] if is_touched[other] else np.zeros(0, int)
         own = own[left_out[cohort.exercise[responses.response[own]]]]
         shared = np.bincount(responses.student[own], responses.messages[own], cohort.n_students)
         below = sum(backward(other, child) for child in gates.children(other) if not gone[child])

@@ -11,6 +11,7 @@ from prereqflow.methods.dag import closure, descendants, reduction
 from prereqflow.methods.decide import thresholds
 from prereqflow.methods.gates.moves import Move, Parents, other_parents, turned
 from prereqflow.methods.gates.network import ABILITY, Network, logit
+from prereqflow.methods.parts import side_by_side
 from prereqflow.progress import Progress
 
 # Direction is surest between a common skill and a rare one, so such edges get the first rounds. These are
@@ -104,19 +105,21 @@ def _changes(network: Network, rules: Rules, least_gap: float) -> list[list[Move
         direct = [frozenset(a for a in one if not reach[a, list(one)].any()) for one in tried]
         return list(dict.fromkeys([present, *(one for one in direct if len(one) <= rules.most_parents)]))
 
-    return [_net(network, rules, other_parents(network, k, sets(k), reach)) for k in range(len(has))]
+    def moves(skill: int) -> list[Move]:
+        return _net(network, rules, other_parents(network, skill, sets(skill), reach))
+
+    return list(side_by_side(moves, range(len(has)), len(ability)))
 
 
 def _turns(network: Network, rules: Rules) -> dict[tuple[int, int], list[Move]]:
-    edges, turns = network.gates.edges, {}
-    reach = closure(edges)
-    for a, b in np.argwhere(reduction(edges)).tolist():
-        turns[a, b] = [
-            move
-            for move in _net(network, rules, turned(network, a, b, reach))[1:]
-            if max(map(len, move.parents.values())) <= rules.most_parents
-        ]
-    return turns
+    edges = [(a, b) for a, b in np.argwhere(reduction(network.gates.edges)).tolist()]
+    reach = closure(network.gates.edges)
+
+    def moves(edge: tuple[int, int]) -> list[Move]:
+        offered = _net(network, rules, turned(network, *edge, reach))[1:]
+        return [move for move in offered if max(map(len, move.parents.values())) <= rules.most_parents]
+
+    return dict(zip(edges, side_by_side(moves, edges, network.said.shape[1]), strict=True))
 
 
 def _apply(network: Network, offers: list[list[Move]]) -> bool:

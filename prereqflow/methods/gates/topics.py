@@ -7,6 +7,8 @@ the same evidence on skills as the gate model reads, under a weak ridge.
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import imul
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -20,6 +22,8 @@ _APTITUDE, _WEIGHTS = (x.astype(np.float32) for x in np.polynomial.hermite_e.her
 # (3, abilities x aptitudes): what ease, slope and loading multiply.
 _DESIGN = np.array([x.ravel() for x in np.broadcast_arrays(1, ABILITY[:, None], _APTITUDE)], np.float32)
 _DEVIATION, _ITERATIONS = 10.0, 40
+# Logarithms are slow. This many likelihoods, each within `exp(SURE)` of 1, multiply in single precision.
+_FACTORS = 8
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,9 @@ class Topics:
         chance, lift = sigmoid(self.skills.astype(np.float32) @ _DESIGN), lift_of(said)
         by_ability, aptitudes = LOG_PRIOR + np.zeros(said.shape[1], np.float32), []
         for topic in range(self.topic.max() + 1):
-            total = sum(np.log(1 + np.outer(chance[k], lift[k])) for k in np.flatnonzero(self.topic == topic))
+            skills = np.flatnonzero(self.topic == topic)
+            groups = np.split(skills, range(_FACTORS, len(skills), _FACTORS))
+            total = sum(np.log(reduce(imul, (1 + np.outer(chance[k], lift[k]) for k in x))) for x in groups)
             total = np.reshape(total, (len(ABILITY), len(_APTITUDE), -1))
             highest = total.max(axis=1, keepdims=True)
             weights = np.exp(total - highest) * (_WEIGHTS / _WEIGHTS.sum())[:, None]

@@ -8,7 +8,8 @@ import pandas as pd
 
 from prereqflow.methods.cohort import Cohort, Floats, Ints, starts_of
 from prereqflow.methods.cohort.numbering import order_by
-from prereqflow.methods.compiled import invert, kernel, squares, sum_parts, times, unsigned
+from prereqflow.methods.compiled import invert, kernel, squares, times, unsigned
+from prereqflow.methods.parts import sum_parts
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from prereqflow.methods.cohort import Floats, Ints
-from prereqflow.methods.compiled import invert, kernel, squares, sum_parts, times
+from prereqflow.methods.compiled import invert, kernel, squares, times
+from prereqflow.methods.parts import sum_parts
 from prereqflow.methods.students.records import Records
 from prereqflow.methods.students.sites import MEAN, PRECISION
 

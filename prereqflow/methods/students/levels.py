@@ -19,7 +19,8 @@ from scipy import sparse
 from scipy.special import xlog1py, xlogy
 
 from prereqflow.methods.cohort import Cohort, Floats, Ints
-from prereqflow.methods.compiled import in_parts, kernel
+from prereqflow.methods.compiled import kernel
+from prereqflow.methods.parts import in_parts
 from prereqflow.methods.students.model import EXERCISE_RIDGE, StudentModel
 from prereqflow.methods.students.records import MOST_TURNS
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from prereqflow.methods.cohort import Floats, Ints
-from prereqflow.methods.compiled import kernel, sum_parts
+from prereqflow.methods.compiled import kernel
+from prereqflow.methods.parts import sum_parts
 from prereqflow.methods.students.records import MOST_TURNS, Records
 
 MEAN, PRECISION = range(2)
