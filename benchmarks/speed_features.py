@@ -57,7 +57,7 @@ def features(out: str, log: str | None = None, q_matrix: str | None = None) -> d
         graph.route.rename(columns={"before": "prerequisite"})[["prerequisite", "skill"]].to_csv(
             reference, index=False
         )
-        a, b = graph.edges[["prerequisite", "skill"]].iloc[0]
+        a, b = (graph.edges if len(graph.edges) else graph.route).iloc[0, :2]
         manifest = prereqflow.open(out).manifest()
         term = f"{literal(manifest.course)}, {literal(manifest.term)}"
         commands = {
@@ -89,9 +89,21 @@ def features(out: str, log: str | None = None, q_matrix: str | None = None) -> d
         if log:
             tags = ["--q-matrix", q_matrix] if q_matrix else []
             commands["readiness"] = ["readiness", log, *tags, "--to", str(Path(scratch, "ready.csv"))]
+            commands["mastery"] = ["mastery", log, *tags, "--to", str(Path(scratch, "mastery.csv"))]
             calls["readiness()"] = partial(prereqflow.readiness, graph, log, q_matrix)
+            calls["mastery()"] = partial(prereqflow.mastery, graph, log, q_matrix)
+            calls["discover()"] = partial(prereqflow.discover, log, q_matrix)
+            calls["discover(reference)"] = partial(prereqflow.discover, log, q_matrix, reference=reference)
+            halves = graph.q_matrix.assign(skill=graph.q_matrix["skill"].factorize()[0] // 2)
+            calls["compare()"] = partial(prereqflow.compare, log, {"own": q_matrix, "halved": halves})
         views = ["all_pairs", "changes", "advice_trust", "advice_wrong_order"]
-        views += ["advice_bottlenecks", "advice_mistagged", f"teaching_order({term})"]
+        views += ["advice_bottlenecks", "advice_mistagged", "advice_regrouping", "advice_wrong_keys"]
+        views += [
+            "advice_skill_scores",
+            "advice_term_moves",
+            "advice_tag_verdicts",
+            f"teaching_order({term})",
+        ]
         views += [f"unlocked_by({term}, {literal(a)})", f"prerequisites_of({term}, {literal(b)})"]
         views += [f"version_changes({term}, 1, 2)", f"recurring_edges({literal(manifest.course)})"]
 

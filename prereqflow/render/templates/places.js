@@ -15,6 +15,7 @@ function showPlaces(listed) {
     const link = current && element("a", { href: address(current) }, `Open version ${current.version}, the current one`);
     byId("superseded").append(...(link ? [`Version ${version} has been replaced. `, link, "."] : ["This graph has been retired."]));
     byId("superseded").hidden = false;
+    document.documentElement.classList.add("superseded");
   }
   if (current) Object.assign(byId("lasting"), { href: address(current), hidden: false });
   // The graph over all terms of a course with one term holds the same students.
