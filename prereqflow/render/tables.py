@@ -57,7 +57,7 @@ def _rows(columns: Iterable[list[Cell]]) -> Iterator[tuple[Cell, ...]]:
 
 def _cells(column: pa.ChunkedArray, write: Callable[[object], Cell]) -> list[Cell]:
     """Each distinct value is written once: figures are rounded and names recur."""
-    if not (pa.types.is_primitive(column.type) or pa.types.is_string(column.type)):
+    if not (pa.types.is_primitive(column.type) or column.type in (pa.string(), pa.large_string())):
         return [write(_plain(value)) for value in column.to_pylist()]
     coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
     written = [write(_plain(value)) for value in coded.dictionary.to_pylist()]
