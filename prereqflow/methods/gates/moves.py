@@ -107,7 +107,7 @@ def _without(network: Network, skill: int, reach: Bools) -> Callable[[int], Sing
     """
     gates, responses, cohort = network.gates, network.responses, network.responses.cohort
     gone = reach[skill] | (np.arange(len(reach)) == skill)
-    above, left_out = reach[:, gone].any(axis=1), cohort.tags @ gone > 0
+    above, left_out = reach @ gone, cohort.tags @ gone > 0
     is_touched = left_out @ cohort.tags > 0
 
     @cache
