@@ -27,7 +27,7 @@ EMPTY_FLOW = [sys.executable, "-c", "from prefect import flow\n@flow\ndef empty(
 _SMALL = {"students": 150, "exercises": 40, "skills": 4, "density": 0.5}
 # All the rest of the package is edited for the upgrade.
 _METHODS = re.compile(
-    r"methods/|results/(?!advice|changes|explain|history|lookup)|settings/(methods|matrix|recipe)"
+    r"methods/|results/(?!advice|changes|explain|history)|settings/(methods|matrix|recipe)"
     r"|pipeline/(stages|outputs)|digests|names"
 )
 
