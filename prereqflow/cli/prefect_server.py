@@ -94,7 +94,7 @@ def prefect_server(meanwhile: Callable[[], object] | None = None) -> Iterator[No
 @contextmanager
 def _temporary_server(meanwhile: Callable[[], object] | None) -> Iterator[None]:
     """Started here rather than on demand, so that worker processes share it."""
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.settings import get_current_settings
 
     logger.info("%-15s starting a temporary server", "prefect")
     home = get_current_settings().home
@@ -119,9 +119,23 @@ def _temporary_server(meanwhile: Callable[[], object] | None) -> Iterator[None]:
                 if meanwhile and (os.cpu_count() or 1) > 1:
                     meanwhile()
                 _wait_for_start(server, url, errors, home)
-            stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+            stack.enter_context(_in_every_thread(url))
             stack.callback(_send_records)
             yield
+
+
+@contextmanager
+def _in_every_thread(url: str) -> Iterator[None]:
+    """The thread that passes on the workers' records would not see Prefect's `temporary_settings`."""
+    from prefect.context import refresh_global_settings_context
+
+    os.environ["PREFECT_API_URL"] = url
+    refresh_global_settings_context()
+    try:
+        yield
+    finally:
+        del os.environ["PREFECT_API_URL"]
+        refresh_global_settings_context()
 
 
 def _wait_for_start(server: "subprocess.Popen[bytes]", url: str, errors: IO[str], home: Path) -> None:

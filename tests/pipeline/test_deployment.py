@@ -16,7 +16,7 @@ import pytest
 from prereqflow.cli.prefect_server import import_prefect
 from prereqflow.settings.load import load_settings
 from tests.conftest import ROOT
-from tests.pipeline.logs import in_force, write_log, write_settings
+from tests.pipeline.logs import in_force, responses, write_log, write_settings
 from tests.servers import BIN, background, free_port, prefect_server, wait_until
 
 QUICK = {
@@ -127,8 +127,11 @@ def test_the_schedule_goes_on_after_its_machine_died_in_mid_run(tmp_path):
 
 
 def run_on_a_temporary_server(tmp_path, **variables):
+    """Two courses, so that a worker process builds them."""
     env = os.environ | {"PREFECT_API_URL": "", "PREFECT_HOME": str(tmp_path)} | variables
-    command = [BIN / "prereqflow", "run", write_log(), "--method", "eps"]
+    env["PREREQFLOW_EXECUTION__WORKERS"] = "1"
+    log = write_log("log.csv", responses(course="a"), responses(course="b"))
+    command = [BIN / "prereqflow", "run", log, "--method", "eps"]
     return subprocess.run(command, env=env, capture_output=True, text=True, timeout=170)
 
 
@@ -142,7 +145,9 @@ def test_the_temporary_server_passes_a_proxy_by_keeps_every_record_and_explains_
     with closing(sqlite3.connect(tmp_path / "prefect.db")) as database, database:
         # The server writes in batches, and the last one as it stops.
         states = database.execute("select state_type, count(*) from task_run group by 1").fetchall()
-        assert states == [("COMPLETED", 10)]
+        assert states == [("COMPLETED", 18)]
+        [[published]] = database.execute("select count(*) from log where message like '%version 1'")
+        assert published == 2
         database.execute("update alembic_version set version_num = 'from0later'")
     done = run_on_a_temporary_server(tmp_path)
 
